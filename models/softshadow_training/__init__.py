@@ -1,0 +1,1 @@
+"""Data, synthesis, losses, trainers and metrics."""

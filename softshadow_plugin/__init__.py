@@ -1,0 +1,1 @@
+"""Remove shadows from photos."""

@@ -1,0 +1,1 @@
+"""Photo files, colour, edits and layers. Nothing here imports torch or Qt."""
