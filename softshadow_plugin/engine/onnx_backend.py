@@ -1,0 +1,51 @@
+"""The networks in ONNX Runtime: the path for the CPU."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from softshadow_plugin.core.arrays import Floats
+from softshadow_plugin.core.errors import ModelError
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.engine.onnx_cache import exported
+
+# The official builds report to Microsoft unless this is set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+
+class OnnxBackend:
+    def __init__(self, checkpoint: Path, job: Job) -> None:
+        folder = exported(checkpoint, job)
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Idle threads that spin would take the cores from the pixel work that follows each call.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._graphs = {
+                name: onnxruntime.InferenceSession(folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
+                for name in ("encode", "decode", "remove")
+            }
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            shutil.rmtree(folder, ignore_errors=True)
+            raise ModelError(f"the prepared model in {folder} was corrupt and has been deleted; run again") from error
+
+    def encode(self, photo: Floats) -> list[Floats]:
+        return self._run("encode", [], photo=photo)
+
+    def decode(self, features: list[Floats], points: Floats, labels: NDArray[np.int64]) -> list[Floats]:
+        return self._run("decode", features, points=points, labels=labels)
+
+    def remove(self, features: list[Floats], photo: Floats, mask: Floats) -> list[Floats]:
+        return self._run("remove", features, photo=photo, mask=mask)
+
+    def _run(self, name: str, features: list[Floats], **inputs: NDArray[Any]) -> list[Floats]:
+        inputs |= {f"feature{i}": feature for i, feature in enumerate(features)}
+        outputs: list[Floats] = self._graphs[name].run(None, inputs)
+        return outputs

@@ -1,0 +1,67 @@
+"""Each checkpoint's ONNX graphs, made on first use and kept."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import softshadow_models
+from softshadow_plugin.core.errors import ModelError
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.engine import store
+
+KEPT_EXPORTS = 4
+EXPORTER = Path(__file__).with_name("onnx_export.py")
+
+
+def export_folder(checkpoint: Path) -> Path:
+    """Named after the weights and the code that defines the networks, so that a stale export is never found."""
+    digest = hashlib.sha256()
+    for path in (checkpoint, EXPORTER, *sorted(Path(softshadow_models.__file__).parent.rglob("*.py"))):
+        digest.update(path.read_bytes())
+    return store.cache_folder() / "onnx" / digest.hexdigest()[:20]
+
+
+def exported(checkpoint: Path, job: Job) -> Path:
+    """The folder of the checkpoint's graphs, after making it if need be."""
+    folder = export_folder(checkpoint)
+    if folder.is_dir():
+        return folder
+    base = store.base_weights(store.describe(checkpoint)[1], job)
+    with store.writing_cache("onnx", job) as root:
+        if not folder.is_dir():
+            partial = root / "partial"
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir(parents=True)
+            try:
+                _run_exporter(checkpoint, base, partial, job)
+                partial.rename(folder)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+            for old in sorted(root.iterdir(), key=os.path.getmtime)[:-KEPT_EXPORTS]:
+                shutil.rmtree(old, ignore_errors=True)
+    return folder
+
+
+def _run_exporter(checkpoint: Path, base: Path, folder: Path, job: Job) -> None:
+    # -P: a photo folder that happens to hold a `torch.py` must not be imported from.
+    command: list[str | Path] = [sys.executable, "-P", "-m", f"{__package__}.{EXPORTER.stem}", checkpoint, base, folder]
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
+    ) as exporter:
+        output = ""
+        try:
+            while exporter.returncode is None:
+                job.report("Preparing the model for this computer (once, under a minute)")
+                with suppress(subprocess.TimeoutExpired):
+                    output = exporter.communicate(timeout=0.1)[0]
+        finally:
+            exporter.kill()
+    if exporter.returncode:
+        cause = output.strip().rpartition("\n")[2] if exporter.returncode > 0 else "the exporter was killed"
+        if (number := cause.removeprefix("errno ")).isdigit():
+            raise OSError(int(number), os.strerror(int(number)))
+        raise ModelError(f"{checkpoint}: cannot prepare the model: {cause}")

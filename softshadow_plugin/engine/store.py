@@ -1,0 +1,117 @@
+"""Where model files come from and where they are kept."""
+
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from softshadow_models.bases import BASES, Base
+from softshadow_models.checkpoint import SHIPPED, CheckpointError, ModelInfo
+from softshadow_plugin.core.errors import ModelError
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.core.sidecar import fingerprint
+
+CACHE_VARIABLE = "SOFTSHADOW_CACHE"
+BASE_VARIABLE = "SOFTSHADOW_BASE_DIR"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_path("softshadow", appauthor=False))
+
+
+def find_checkpoint(model: str | Path) -> Path:
+    """The file that a shipped model's name, or a path, stands for."""
+    path = SHIPPED.get(str(model), Path(model))
+    if not path.is_file():
+        raise ModelError(f"{model}: no such model; give a checkpoint file or one of: {', '.join(SHIPPED)}")
+    return path
+
+
+def describe(checkpoint: Path) -> tuple[ModelInfo, Base]:
+    try:
+        info = ModelInfo.read(checkpoint)
+    except CheckpointError as error:
+        raise ModelError(f"{checkpoint}: {error}") from error
+    if info.base_model not in BASES:
+        raise ModelError(f"{checkpoint}: its base model, {info.base_model}, is unknown to this release")
+    return info, BASES[info.base_model]
+
+
+@contextmanager
+def writing_cache(name: str, job: Job) -> Iterator[Path]:
+    """Yield the cache's path for `name`, which no other process touches meanwhile."""
+    from filelock import FileLock, Timeout
+
+    folder = cache_folder()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / f"{name}.lock", timeout=0.1)
+        while not lock.is_locked:
+            with suppress(Timeout):
+                lock.acquire()
+            if not lock.is_locked:
+                job.report("Waiting for another SoftShadow that is fetching the model")
+        try:
+            yield folder / name
+        finally:
+            lock.release()
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = "the disk is full; free 400 MB" if full else f"{error.strerror}; mend that"
+        raise ModelError(
+            f"cannot store the model in {folder}: {cause}, or set {CACHE_VARIABLE} to another folder"
+        ) from error
+
+
+def base_weights(base: Base, job: Job | None = None) -> Path:
+    """The verified weights file of a base model: from the folder that the user named, else downloaded once."""
+    if folder := os.environ.get(BASE_VARIABLE):
+        path = Path(folder, base.filename)
+        if not path.is_file():
+            raise ModelError(f"{path} is missing; save {page(base)} there, or unset {BASE_VARIABLE}")
+        if fingerprint(path) != base.sha256:
+            raise ModelError(f"{path} is corrupt or is another model (wrong checksum); replace it with {page(base)}")
+        return path
+    job = job or Job()
+    with writing_cache(f"{base.repository.replace('/', '--')}--{base.filename}", job) as path:
+        if not (path.is_file() and fingerprint(path) == base.sha256):
+            _download(base, path, job)
+        return path
+
+
+def page(base: Base) -> str:
+    return f"https://huggingface.co/{base.repository}/resolve/{base.revision}/{base.filename}"
+
+
+def _download(base: Base, path: Path, job: Job) -> None:
+    """`hf_hub_download` starts again from nothing in each process, so only the hub's client is used."""
+    from huggingface_hub import constants, get_session, hf_hub_url
+    from huggingface_hub.errors import OfflineModeIsEnabled
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+    partial = path.with_name(path.name + ".partial")
+    url = hf_hub_url(base.repository, base.filename, revision=base.revision)
+    try:
+        with partial.open("ab") as file:
+            if file.tell() < base.size:
+                headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
+                timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
+                with get_session().stream("GET", url, headers=headers, timeout=timeout, follow_redirects=True) as reply:
+                    if reply.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
+                        file.seek(file.truncate(0))
+                    for chunk in reply.iter_bytes():
+                        file.write(chunk)
+                        job.report("Downloading the model", file.tell(), base.size)
+    except (httpx.HTTPError, OfflineModeIsEnabled) as error:
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise ModelError(
+            f"cannot download the model ({cause}). Connect to the internet and run again to resume, or save "
+            f"{page(base)} in a folder and set {BASE_VARIABLE} to that folder"
+        ) from error
+    if fingerprint(partial) != base.sha256:
+        partial.unlink()
+        raise ModelError("the downloaded model was corrupt (wrong checksum) and has been deleted; run again to retry")
+    partial.replace(path)

@@ -1,0 +1,31 @@
+"""A job that shows the first run's download and preparation on stderr."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from softshadow_plugin.core.job import Job
+
+
+@contextmanager
+def terminal_job() -> Iterator[Job]:
+    shown: str | None = None
+    bar: Any = None
+
+    def show(step: str, done: int, total: int) -> None:
+        nonlocal shown, bar
+        if step != shown:
+            shown = step
+            bars.close()
+            if total:
+                from tqdm import tqdm
+
+                bar = bars.enter_context(tqdm(desc=step, initial=done, total=total, unit="B", unit_scale=True))
+            else:
+                print(f"{step}...", file=sys.stderr)
+        if total:
+            bar.update(done - bar.n)
+
+    with ExitStack() as bars:
+        yield Job(show)
