@@ -14,8 +14,6 @@ class Metadata:
     exif: bytes | None = None
     """A TIFF structure, without JPEG's `Exif` prefix."""
     xmp: bytes | None = None
-    extended_xmp: bytes | None = None
-    """The part of the XMP that did not fit in one JPEG segment."""
     iptc: bytes | None = None
     """IIM records."""
     photoshop: bytes | None = None
@@ -27,18 +25,19 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Encoding:
-    """How a file was compressed, so that the result can be about as large and as good."""
+    """How a file was coded, so that the result can be about as large and as good."""
 
     lossless: bool = True
-    bits_per_pixel: float | None = None
     bits: int | None = None
-    """Bits a sample in the file, where that is neither 8 nor 16."""
-    tables: tuple[tuple[int, ...], ...] = ()
-    """JPEG quantisation tables for the upright picture, one a channel, row by row."""
+    """Bits a sample in a HEIC or AVIF."""
     subsampling: str = "4:4:4"
+    tables: tuple[tuple[int, ...], ...] = ()
+    """JPEG quantisation tables, one a channel, row by row."""
     progressive: bool = False
-    compression: str = "none"
-    """TIFF's, by libvips's name."""
+    optimised: bool = False
+    """Whether a JPEG has Huffman tables of its own, or a TIFF any compression."""
+    colour_chunks: bytes = b""
+    """The chunks, other than a profile, in which a PNG states its colours."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,18 @@
 """Photos from PIL images and arrays."""
 
+import io
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from softshadow_plugin.core.arrays import Pixels, from_floats, to_floats
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files.stored import Stored
-from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.core.files.describing import finish
+from softshadow_plugin.core.files.exif import JPEG_PREFIX, Exif, Tag
+from softshadow_plugin.core.files.stored import Refusal, Stored, check_size
+from softshadow_plugin.core.photo import Metadata, Photo
 
 
 def photo_from_array(array: ArrayLike) -> Photo:
@@ -14,18 +20,75 @@ def photo_from_array(array: ArrayLike) -> Photo:
     samples = np.asarray(array)
     if samples.ndim == 2:
         samples = samples[..., None]
-    if samples.ndim != 3 or samples.shape[2] > 4 or samples.size == 0:
-        raise PhotoError(f"an array of shape {samples.shape} is no photo: it must be H x W, or H x W x 1 to 4")
-    if samples.dtype.kind == "f":
-        samples = samples.astype(np.float32, copy=False)
-    elif samples.dtype not in (np.uint8, np.uint16):
-        raise PhotoError(f"an array of {samples.dtype} is no photo: it must hold uint8, uint16 or floats")
-    return Stored(samples).upright()
+    try:
+        if samples.ndim != 3 or samples.shape[2] > 4 or samples.size == 0:
+            raise Refusal(f"its shape is {np.shape(array)}, and must be H x W, or H x W x 1 to 4")
+        check_size(samples.shape[1], samples.shape[0])
+        return Stored(_at_known_depth(samples)).upright()
+    except Refusal as error:
+        raise PhotoError(f"the array is no photo: {error}") from error
+
+
+def _at_known_depth(samples: Pixels) -> Pixels:
+    if samples.dtype.kind == "u" and samples.itemsize <= 2:
+        return samples.astype(samples.dtype.name, copy=False)
+    if samples.dtype.kind != "f":
+        raise Refusal(f"it holds {samples.dtype}, and must hold uint8, uint16 or floats")
+    mean = samples.mean(dtype=np.float64)
+    if not np.isfinite(mean):
+        raise Refusal("it holds values that are not finite")
+    if mean > 2:
+        raise Refusal(f"floats must have white at 1, and these reach {samples.max():g}")
+    return samples.astype(np.float32, copy=False)
 
 
 def photo_from_pil(image: Image.Image) -> Photo:
-    orientation = image.getexif().get(0x112, 1)
-    profile = image.info.get("icc_profile")
-    if not image.mode.startswith("I;16"):
-        image = image.convert(("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data)
-    return Stored(np.atleast_3d(np.asarray(image)), profile, orientation).upright()
+    """Upright, with the image's profile, transparency and metadata."""
+    name = getattr(image, "filename", "") or "the PIL image"
+    try:
+        check_size(*image.size)
+        stored = stored_from_pil(image)
+        # This also has what the caller set, and a TIFF's tags, which `info` lacks.
+        orientation = image.getexif().get(Tag.ORIENTATION)
+        stored.orientation = orientation if orientation in range(1, 9) else 1
+        return finish(stored)
+    except (Refusal, OSError, ValueError) as error:
+        raise PhotoError(f"{name}: {error}") from error
+
+
+def stored_from_pil(image: Image.Image) -> Stored:
+    if 0 in image.size:
+        raise Refusal("it has no pixels")
+    image.load()
+    info, mode = image.info, image.mode
+    if mode.startswith("I"):
+        samples = np.asarray(image).clip(0, 65535).astype(np.uint16)
+    elif mode in ("F", "CMYK"):
+        samples = _at_known_depth(np.asarray(image))
+    else:
+        wanted = ("L" if mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data
+        samples = np.asarray(image if mode == wanted else image.convert(wanted))
+    exif = (info.get("exif") or b"").removeprefix(JPEG_PREFIX) or None
+    packet = info.get("xmp") or None
+    dpi = (float(info["dpi"][0]), float(info["dpi"][1])) if min(info.get("dpi", [0])) > 1 else None
+    metadata = Metadata(exif, packet.encode() if isinstance(packet, str) else packet, dpi=dpi)
+    stored = Stored(np.atleast_3d(samples), info.get("icc_profile") or None, Exif.parse(exif).orientation, metadata)
+    if mode == "CMYK":
+        cmyk_to_srgb(stored)
+    return stored
+
+
+def cmyk_to_srgb(stored: Stored) -> None:
+    """Light cannot be added to inks, so they become sRGB: by their profile if there is one, else as browsers do."""
+    from PIL import ImageCms
+
+    samples = stored.samples if stored.samples.itemsize == 1 else from_floats(to_floats(stored.samples), np.uint8)
+    inks = Image.frombytes("CMYK", samples.shape[1::-1], samples[..., :4].tobytes())
+    converted = None
+    if stored.profile:
+        with suppress(ImageCms.PyCMSError):
+            source, srgb = ImageCms.getOpenProfile(io.BytesIO(stored.profile)), ImageCms.createProfile("sRGB")
+            converted = ImageCms.profileToProfile(inks, source, srgb, outputMode="RGB")
+    stored.samples = np.dstack([np.asarray(converted or inks.convert("RGB")), samples[..., 4:]])
+    stored.profile = None
+    stored.notes.append("the colours were converted from CMYK to 8-bit sRGB")

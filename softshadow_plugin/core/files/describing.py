@@ -1,0 +1,89 @@
+"""Metadata that stays true: after a picture is turned upright, and after it is changed and written."""
+
+import io
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from softshadow_plugin.core.arrays import from_floats, to_floats
+from softshadow_plugin.core.files import spaces
+from softshadow_plugin.core.files.exif import JPEG_ROOM, LAYOUT_TAGS, LONG, SHORT, Exif, Tag
+from softshadow_plugin.core.files.formats import WRITABLE
+from softshadow_plugin.core.files.stored import Stored
+from softshadow_plugin.core.photo import Metadata, Photo
+
+_THUMBNAIL_SIDE = 160
+
+
+def finish(stored: Stored) -> Photo:
+    """The upright photo, whose XMP points to nothing that it lacks. Adds to `stored.notes`."""
+    if stored.profile:
+        spaces.refuse_hdr_profile(stored.profile)
+    metadata = stored.metadata
+    tags = Exif.parse(metadata.exif)
+    packet = metadata.xmp or tags.blob(Tag.XMP)
+    if packet:
+        from softshadow_plugin.core.files import xmp
+
+        packet, notes = xmp.tidy(packet, tags.orientation if stored.turned else stored.orientation)
+        stored.notes += notes
+    stored.profile = stored.profile or tags.blob(Tag.PROFILE)
+    stored.metadata = replace(
+        metadata, xmp=packet, iptc=metadata.iptc or tags.blob(Tag.IPTC), dpi=metadata.dpi or tags.dpi
+    )
+    return stored.upright()
+
+
+def metadata_for(photo: Photo, format: str, notes: list[str]) -> Metadata:
+    """The photo's metadata as a file of this format can hold it. Adds to `notes`."""
+    metadata = photo.metadata
+    text = tuple(pair for pair in metadata.text if format == "png" or (format == "jpg" and pair[0] == "Comment"))
+    if lost := dict.fromkeys(pair[0] for pair in metadata.text if pair not in text):
+        notes.append(f"{WRITABLE[format].label} has no place for these text fields, which were dropped: {list(lost)}")
+    return replace(metadata, exif=_exif_for(photo, format, notes), text=text)
+
+
+def _exif_for(photo: Photo, format: str, notes: list[str]) -> bytes | None:
+    metadata, tags = photo.metadata, Exif.parse(photo.metadata.exif)
+    # Some phones state the size in the main directory too.
+    for directory, sides in ((tags.main, (Tag.WIDTH, Tag.HEIGHT)), (tags.camera, (Tag.PIXEL_WIDTH, Tag.PIXEL_HEIGHT))):
+        directory |= {
+            tag: tags.value(LONG, side) for tag, side in zip(sides, photo.size, strict=True) if tag in directory
+        }
+    stale = (LAYOUT_TAGS | {Tag.IPTC}) - {Tag.WIDTH, Tag.HEIGHT}
+    tags.main = {tag: value for tag, value in tags.main.items() if tag not in stale}
+    if Tag.ORIENTATION in tags.main:
+        tags.main[Tag.ORIENTATION] = tags.value(SHORT, 1)
+    # These formats have no place for IPTC or resolution but EXIF.
+    only_exif = format in ("webp", "avif", "heic")
+    if only_exif and metadata.iptc:
+        tags.set_iptc(metadata.iptc)
+    if metadata.dpi and (only_exif or Tag.X_RESOLUTION in tags.main):
+        tags.set_dpi(metadata.dpi)
+    if not (tags.main or tags.camera or tags.gps):
+        return None
+    exif = tags.to_bytes(_thumbnail(photo) if tags.following and format != "tiff" else b"")
+    if format == "jpg" and len(exif) > JPEG_ROOM:
+        exif = tags.to_bytes()
+        notes.append("the EXIF is too large for JPEG, so its thumbnail and largest fields were dropped as needed")
+        fields = [
+            (directory, tag) for directory in (tags.main, tags.camera, tags.gps, tags.interop) for tag in directory
+        ]
+        fields.sort(key=lambda field: len(field[0][field[1]].data))
+        while len(exif) > JPEG_ROOM:
+            directory, tag = fields.pop()
+            del directory[tag]
+            exif = tags.to_bytes()
+    return exif
+
+
+def _thumbnail(photo: Photo) -> bytes:
+    scale = min(1, _THUMBNAIL_SIDE / max(photo.size))
+    width, height = (max(1, round(side * scale)) for side in photo.size)
+    step = max(1, int(0.25 / scale))
+    small = cv2.resize(to_floats(photo.pixels[::step, ::step]), (width, height), interpolation=cv2.INTER_AREA)
+    coded = io.BytesIO()
+    Image.fromarray(from_floats(photo.colour.to_srgb(np.atleast_3d(small)), np.uint8)).save(coded, "JPEG")
+    return coded.getvalue()

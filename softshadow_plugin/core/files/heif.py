@@ -1,0 +1,136 @@
+"""HEIC and AVIF, which share a container."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+import pillow_heif
+
+from softshadow_plugin.core.arrays import Pixels
+from softshadow_plugin.core.files import spaces
+from softshadow_plugin.core.files.exif import JPEG_PREFIX
+from softshadow_plugin.core.files.stored import (
+    DEPTH_NOTE,
+    FRAMES_NOTE,
+    GAIN_MAP_NOTE,
+    VIDEO_NOTE,
+    Refusal,
+    Stored,
+    check_size,
+    interleave,
+    widen,
+)
+from softshadow_plugin.core.photo import Encoding, Metadata, Photo
+
+_HEIC_QUALITY, _AVIF_QUALITY = 60, 85
+
+
+def decode_heic(file: BinaryIO) -> Stored:
+    return _decode(file, av1=False)
+
+
+def decode_avif(file: BinaryIO) -> Stored:
+    return _decode(file, av1=True)
+
+
+def _decode(file: BinaryIO, *, av1: bool) -> Stored:
+    data = file.read()
+    container = pillow_heif.open_heif(data, convert_hdr_to_8bit=False)
+    check_size(*container.size)
+    info, bits = container.info, container.info["bit_depth"]
+    profile = info.get("icc_profile")
+    if points := info.get("nclx_profile"):
+        primaries, transfer = points["color_primaries"], points["transfer_characteristics"]
+        profile = spaces.profile_from_code_points(primaries, transfer, grey=False)
+    if av1:
+        # pillow-heif comes with no AV1 decoder.
+        from softshadow_plugin.core.files import vips
+
+        samples = vips.samples_of(vips.open_image(file, "heif"))
+    else:
+        samples = np.atleast_3d(np.asarray(container))[:, : container.size[0]]
+    if bits > 8:
+        samples = widen(samples, bits)
+    if container.premultiplied_alpha:
+        samples = _unpremultiply(samples)
+    metadata = Metadata((info.get("exif") or b"").removeprefix(JPEG_PREFIX) or None, info.get("xmp"))
+    encoding = Encoding(lossless=False, bits=bits, subsampling=":".join(str(info.get("chroma") or 420)))
+    # The container's own rotation is the one that counts, and the decoder has applied it.
+    return Stored(samples, profile, 1, metadata, encoding, list(_dropped(container, data)), turned=True)
+
+
+def _unpremultiply(samples: Pixels) -> Pixels:
+    from softshadow_plugin.core.files import vips
+
+    image = vips.image_of(np.ascontiguousarray(samples))
+    return vips.samples_of(image.unpremultiply().rint().cast(image.format))
+
+
+def _dropped(container: Any, data: bytes) -> Iterator[str]:
+    kinds = container.info.get("aux", {})
+    # A gain map to ISO 21496 is announced by the brand `tmap`.
+    if any("gainmap" in kind for kind in kinds) or b"tmap" in data[: int.from_bytes(data[:4])]:
+        yield GAIN_MAP_NOTE
+    if container.info.get("depth_images"):
+        yield DEPTH_NOTE
+    if any("gainmap" not in kind for kind in kinds):
+        yield "the camera's mattes and other auxiliary pictures were dropped"
+    if len(container) > 1 or data[8:12] in (b"avis", b"msf1"):
+        yield FRAMES_NOTE
+    if b"mpvd" in data and data.count(b"ftyp") > 1:
+        yield VIDEO_NOTE
+
+
+def _depth(photo: Photo, encoding: Encoding, most: int) -> tuple[int, list[str]]:
+    if photo.pixels.itemsize == 1:
+        return 8, []
+    bits = min(encoding.bits or 16, most)
+    return bits, [] if bits == encoding.bits else [f"the depth was reduced to {bits} bits"]
+
+
+def encode_heic(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
+    bits, notes = _depth(photo, encoding, 10)
+    mode = ("RGB" if photo.alpha is None else "RGBA") + (";16" if bits > 8 else "")
+    carried = {"icc_profile": photo.colour.profile, "xmp": photo.metadata.xmp}
+    carried["exif"] = photo.metadata.exif and JPEG_PREFIX + photo.metadata.exif
+    try:
+        pillow_heif.encode(
+            mode,
+            photo.size,
+            interleave(photo).reshape(-1).view(np.uint8).data,
+            file,
+            quality=_HEIC_QUALITY,
+            # Phones' decoders take only 4:2:0, in tiles.
+            chroma=420,
+            tile_size=1024,
+            enc_params={"preset": "ultrafast"},
+            **{key: data for key, data in carried.items() if data},
+        )
+    except (ValueError, RuntimeError) as error:
+        raise Refusal(f"the HEIC encoder failed ({str(error).strip()})") from error
+    return notes
+
+
+def encode_avif(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
+    bits, notes = _depth(photo, encoding, 12)
+    subsampling = "4:4:4" if encoding.subsampling == "4:4:4" else "4:2:0"
+    if bits == 8:
+        # Pillow stores EXIF as it is given, where libvips rewrites it; but Pillow has only 8 bits.
+        from softshadow_plugin.core.files import pillow
+
+        pillow.save(photo, file, "AVIF", quality=_AVIF_QUALITY, speed=8, subsampling=subsampling)
+        return notes
+    from softshadow_plugin.core.files import vips
+
+    image = vips.image_of(interleave(photo))
+    exif = photo.metadata.exif and JPEG_PREFIX + photo.metadata.exif
+    for name, data in (
+        ("icc-profile-data", photo.colour.profile),
+        ("exif-data", exif),
+        ("xmp-data", photo.metadata.xmp),
+    ):
+        if data:
+            image.set_type(vips.BLOB, name, data)
+    options = {"subsample_mode": "off" if subsampling == "4:4:4" else "on", "keep": "all" if exif else "icc:xmp"}
+    file.write(image.heifsave_buffer(compression="av1", Q=_AVIF_QUALITY, bitdepth=bits, effort=1, **options))
+    return notes
