@@ -1,23 +1,32 @@
 """`softshadow remove`."""
 
 import argparse
-import sys
+import json
+import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from softshadow_plugin.cli.options import Subparsers, add_model_options, load_networks
-from softshadow_plugin.core.errors import EditError, PhotoError
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    summary = "remove the shadows from a photo"
+    summary = "remove the shadows from photos and folders"
     parser = subparsers.add_parser("remove", help=summary, description=summary)
-    parser.add_argument("input", type=Path, metavar="INPUT")
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--format", choices=("png", "jpg", "tiff"), help="default: OUTPUT's extension, else INPUT's")
-    parser.add_argument("--save-mask", action="store_true", help="also write the soft mask, as OUTPUT.mask.png")
-    parser.add_argument("--overwrite", action="store_true", help="replace an existing output, but never an original")
+    parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="a photo, or a folder to mirror")
+    parser.add_argument("-o", "--output", required=True, help="a file for one photo, else a folder")
+    parser.add_argument(
+        "--format", help="jpg, png, tiff, webp, avif, heic, psd or ora (default: OUTPUT's extension, else INPUT's)"
+    )
+    for name, what in (
+        ("--save-mask", "also write the soft mask, as OUTPUT.mask.png"),
+        ("--strip-metadata", "leave out EXIF, XMP and IPTC, such as the place and date"),
+        ("--overwrite", "replace files that are in the way, but never an original"),
+        ("--include-doubtful", "in a folder, also change the photos that the model is unsure of"),
+        ("--report", "also write an offline page with before and after sliders"),
+        ("--dry-run", "list what would be done, and write nothing"),
+        ("--json", "print the result for each photo as JSON"),
+    ):
+        parser.add_argument(name, action="store_true", help=what)
     edit = parser.add_argument_group(
         "corrections", "Positions are pixels of the upright photo. Prompts may be repeated."
     )
@@ -44,35 +53,32 @@ def _numbers(form: str) -> Callable[[str], list[float]]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from softshadow_plugin.core.edit import Edit
-    from softshadow_plugin.core.files import read_mask, read_photo
-    from softshadow_plugin.core.sidecar import read_sidecar
-    from softshadow_plugin.engine.export import mask_path, save_mask, save_result
-    from softshadow_plugin.engine.session import Session
+    from softshadow_plugin.cli.album_log import AlbumLog
+    from softshadow_plugin.engine.album import Options, Status, run_album
 
-    photo = read_photo(args.input)
-    for output in (args.output, mask_path(args.output))[: 1 + args.save_mask]:
-        if output.exists() and any(given and output.samefile(given) for given in (args.input, args.mask)):
-            raise PhotoError(f"{output}: this is an original, which is never replaced; choose another output")
-        if output.exists() and not args.overwrite:
-            raise PhotoError(f"{output}: already exists; give --overwrite to replace it")
-    saved = read_sidecar(args.input)
-    if saved and saved.photo_changed:
-        raise EditError(
-            f"{args.input}: the photo has changed since its edit was saved; save the edit again or delete it"
-        )
-    try:
-        edit = (saved.edit if saved else Edit()).with_prompts(
-            photo.size, args.click, args.keep, args.box, read_mask(args.mask) if args.mask else None
-        )
-        if args.strength is not None:
-            edit = replace(edit, strength=args.strength)
-    except EditError as error:
-        raise EditError(f"{args.input}: {error}") from error
-    relight = Session(photo, load_networks(args)).relight(edit)
-    notes = save_result(relight, args.output, args.format)
-    if args.save_mask:
-        save_mask(relight, mask_path(args.output))
-    for note in ["no shadow found"] * (relight.unchanged and edit.strength > 0) + notes:
-        print(f"softshadow: {args.input}: {note}", file=sys.stderr)
-    return 0
+    # os.path.isdir does not raise for a name that is too long.
+    folders = any(map(os.path.isdir, (args.inputs[0], args.output))) or args.output.endswith(("/", os.sep))
+    single = len(args.inputs) == 1 and not folders
+    options = Options(
+        format=args.format,
+        clicks=args.click,
+        keep=args.keep,
+        boxes=args.box,
+        mask=args.mask,
+        strength=args.strength,
+        model=args.model,
+        # Someone who names one photo and its output will look at it.
+        include_doubtful=args.include_doubtful or single,
+        strip_metadata=args.strip_metadata,
+        save_mask=args.save_mask,
+        overwrite=args.overwrite,
+        dry_run=args.dry_run,
+        report=args.report,
+    )
+    with AlbumLog(single=single, list_plan=not args.json, say_unchanged=args.strength != 0) as log:
+        output = Path(args.output)
+        album = run_album(args.inputs, output, lambda: load_networks(args), options, log.show, single=single)
+        log.album = album
+    if args.json:
+        print(json.dumps(album.to_dict(), indent=2))
+    return int(album.counts[Status.FAILED] > 0)

@@ -4,11 +4,14 @@ from pathlib import Path
 
 from softshadow_plugin.core.files import photo_from_array, write_photo
 from softshadow_plugin.core.job import Job
+from softshadow_plugin.core.layered import layered_format, write_layered
 from softshadow_plugin.engine.relight import Relight
 
 
 def save_result(relight: Relight, path: Path, format: str | None = None, job: Job | None = None) -> list[str]:
     """Write the result in `format`, or else the one that `path` names. Returns notes on what that format lost."""
+    if layered := layered_format(path, format):
+        return write_layered(relight.photo, relight.layer(job=job), relight.strength, path, layered)
     return write_photo(relight.result(job), path, format)
 
 

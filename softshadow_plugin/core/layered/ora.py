@@ -1,0 +1,80 @@
+"""OpenRaster: PNG files in a zip."""
+
+import io
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import BinaryIO
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import cv2
+import numpy as np
+
+from softshadow_plugin.core.colour import ColourSpace
+from softshadow_plugin.core.files import png
+from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, Stack
+from softshadow_plugin.core.photo import Encoding, Photo
+
+_THUMBNAIL_SIDE = 256
+
+
+def encode(stack: Stack, file: BinaryIO) -> list[str]:
+    """GIMP and Krita blend this format in 8-bit sRGB whatever it holds, so the layer is made for that."""
+    notes = _losses(stack.photo)
+    stack = stack.converted(np.uint8, ColourSpace(None, stack.photo.colour.channels))
+    alpha = stack.photo.alpha
+    merged = Photo(stack.merged(), alpha)
+    pictures = {
+        "data/photo.png": Photo(stack.photo.pixels, alpha),
+        # Editors that ignore alpha-preserve would show the layer where the photo is clear.
+        "data/layer.png": Photo(stack.layer, None if alpha is None else np.uint8(255) * (alpha > 0)),
+        "mergedimage.png": merged,
+        "Thumbnails/thumbnail.png": _thumbnail(merged),
+    }
+    with ThreadPoolExecutor(cv2.getNumThreads()) as pool, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("mimetype", "image/openraster")
+        archive.writestr("stack.xml", _description(stack))
+        for name, data in zip(pictures, pool.map(_png, pictures.values()), strict=True):
+            archive.writestr(name, data)
+    return notes
+
+
+def _losses(photo: Photo) -> list[str]:
+    notes, metadata = [], photo.metadata
+    if photo.pixels.itemsize > 1:
+        notes.append("the depth was reduced to 8 bits for OpenRaster; PSD keeps 16")
+    probe = np.array([0.2, 0.5, 0.8], np.float32)[: photo.colour.channels].reshape(1, 1, -1)
+    if not np.allclose(photo.colour.to_srgb(probe), probe, atol=0.002):
+        notes.append("the colours were converted to sRGB for OpenRaster; PSD keeps the profile")
+    if metadata.exif or metadata.xmp or metadata.iptc or metadata.text:
+        notes.append("OpenRaster has no place for metadata, which was dropped")
+    return notes
+
+
+def _description(stack: Stack) -> bytes:
+    width, height = stack.photo.size
+    image = Element("image", version="0.0.5", w=str(width), h=str(height))
+    for name, dots in zip(("xres", "yres"), stack.photo.metadata.dpi or (), strict=False):
+        image.set(name, str(max(1, round(dots))))
+    layers = SubElement(image, "stack")
+    placed = {"x": "0", "y": "0", "visibility": "visible"}
+    dodge = {"composite-op": "svg:color-dodge", "alpha-preserve": "true"}
+    SubElement(layers, "layer", placed | dodge, name=LAYER_NAME, src="data/layer.png", opacity=f"{stack.opacity:.4f}")
+    SubElement(layers, "layer", placed, name=PHOTO_NAME, src="data/photo.png", opacity="1.0")
+    return tostring(image, "UTF-8", xml_declaration=True)
+
+
+def _thumbnail(merged: Photo) -> Photo:
+    scale = min(1, _THUMBNAIL_SIDE / max(merged.size))
+    size = [max(1, round(side * scale)) for side in merged.size]
+    alpha = None if merged.alpha is None else cv2.resize(merged.alpha, size, interpolation=cv2.INTER_AREA)
+    return Photo(np.atleast_3d(cv2.resize(merged.pixels, size, interpolation=cv2.INTER_AREA)), alpha)
+
+
+def _png(picture: Photo) -> bytes:
+    # A grey PNG would be read with a grey profile of the editor's choosing.
+    if picture.pixels.shape[2] == 1:
+        picture = replace(picture, pixels=np.repeat(picture.pixels, 3, axis=2))
+    coded = io.BytesIO()
+    png.encode(picture, Encoding(), coded)
+    return coded.getvalue()
