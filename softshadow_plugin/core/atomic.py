@@ -2,27 +2,39 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 PARTIAL_PATTERN = ".softshadow-*.partial"
 """What a killed process can leave of a file that it was writing."""
 
+_witness: ContextVar[Callable[[Path], None]] = ContextVar("witness", default=lambda contents: None)
+
+
+@contextmanager
+def witnessed(witness: Callable[[Path], None]) -> Iterator[None]:
+    """Show `witness` each file that this thread writes, once it is whole and before it takes its name.
+
+    The witness gets a path from which to read the contents, and stops the write by raising.
+    """
+    token = _witness.set(witness)
+    try:
+        yield
+    finally:
+        _witness.reset(token)
+
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a hidden path beside `path`, and move it there once the block has written it without error."""
-    partial = path.with_name(PARTIAL_PATTERN.replace("*", secrets.token_hex(6)))
-    try:
+    with _partial(path) as partial:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
-        partial.replace(path)
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+        _witness.get()(partial)
 
 
 @contextmanager
@@ -37,11 +49,25 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         yield file
         file.flush()
         os.fsync(unnamed)
+        contents = Path(f"/proc/self/fd/{unnamed}")
+        _witness.get()(contents)
+        # An absolute path ignores src_dir_fd, but giving one makes Python call linkat, which follows the link.
         try:
-            _name(unnamed, path)
+            os.link(contents, path, src_dir_fd=unnamed)
         except FileExistsError:
-            with atomic_write(path) as partial:
-                _name(unnamed, partial)
+            with _partial(path) as partial:
+                os.link(contents, partial, src_dir_fd=unnamed)
+
+
+@contextmanager
+def _partial(path: Path) -> Iterator[Path]:
+    partial = path.with_name(PARTIAL_PATTERN.replace("*", secrets.token_hex(6)))
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 def _open_unnamed(folder: Path) -> int | None:
@@ -50,8 +76,3 @@ def _open_unnamed(folder: Path) -> int | None:
         with suppress(OSError):
             return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
     return None
-
-
-def _name(descriptor: int, path: Path) -> None:
-    # An absolute path ignores src_dir_fd, but giving one makes Python call linkat, which follows the link.
-    os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)

@@ -27,7 +27,7 @@ class Model(NamedTuple):
 
 
 def matrix_of(primaries: Sequence[float]) -> NDArray[Any]:
-    x, y = np.reshape(primaries, (4, 2)).T
+    x, y = np.array(primaries[::2]), np.array(primaries[1::2])
     points = np.array([x, y, 1 - x - y])
     white, colours = points[:, 0] / y[0], points[:, 1:]
     adapt = np.linalg.solve(_BRADFORD, np.diag((_BRADFORD @ _D50) / (_BRADFORD @ white)) @ _BRADFORD)
@@ -53,6 +53,7 @@ def read_tags(profile: bytes) -> dict[bytes, bytes]:
 def read_model(profile: bytes) -> Model | None:
     """None for a profile that is too damaged to use."""
     tags = read_tags(profile)
+    model: Model | None
     try:
         if profile[16:20] == b"GRAY":
             return Model(_read_curve(tags[b"kTRC"])[None], SRGB_MATRIX)

@@ -22,6 +22,10 @@ class Metadata:
     """Keywords and values, as PNG has them. A JPEG's comment is `Comment`."""
     dpi: tuple[float, float] | None = None
 
+    def stripped(self) -> "Metadata":
+        """Only what is needed to print the picture at its size."""
+        return Metadata(dpi=self.dpi)
+
 
 @dataclass(frozen=True)
 class Encoding:

@@ -49,7 +49,7 @@ def photo_from_pil(image: Image.Image) -> Photo:
         check_size(*image.size)
         stored = stored_from_pil(image)
         # This also has what the caller set, and a TIFF's tags, which `info` lacks.
-        orientation = image.getexif().get(Tag.ORIENTATION)
+        orientation = image.getexif().get(Tag.ORIENTATION, 1)
         stored.orientation = orientation if orientation in range(1, 9) else 1
         return finish(stored)
     except (Refusal, OSError, ValueError) as error:

@@ -73,7 +73,8 @@ def decode(file: BinaryIO) -> Stored:
 
 def _header(data: bytes) -> tuple[Segments, int]:
     """The segments before the first scan, and where that starts."""
-    segments, at = [], 2
+    segments: Segments = []
+    at = 2
     while found := _MARKER.search(data, at):
         if found[0][1] == _SCAN:
             return segments, found.start()

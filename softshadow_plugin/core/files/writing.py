@@ -19,7 +19,7 @@ from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.files.describing import metadata_for
 from softshadow_plugin.core.files.formats import WRITABLE, Format, format_named
 from softshadow_plugin.core.files.stored import Refusal
-from softshadow_plugin.core.photo import Encoding, Metadata, Photo
+from softshadow_plugin.core.photo import Encoding, Photo
 
 _ENCODERS = {
     "jpg": "jpeg.encode",
@@ -45,7 +45,7 @@ def write_photo(photo: Photo, path: Path, format: str | None = None, *, strip_me
             raise Refusal(f"{wanted or 'the name has no extension'}; use one of {', '.join(WRITABLE)}")
         notes = list(photo.source.notes) if photo.source else []
         fitted = _fit(photo, WRITABLE[name], notes)
-        metadata = Metadata(dpi=photo.metadata.dpi) if strip_metadata else metadata_for(fitted, name, notes)
+        metadata = photo.metadata.stripped() if strip_metadata else metadata_for(fitted, name, notes)
         fitted = replace(fitted, metadata=metadata, colour=_colour_to_embed(fitted, name))
         module, function = _ENCODERS[name].split(".")
         encode: Callable[[Photo, Encoding, BinaryIO], list[str]]

@@ -156,7 +156,7 @@ def _set_text(node: Attr | Element, text: str) -> None:
     if isinstance(node, Attr):
         node.value = text
     elif node.firstChild:
-        node.firstChild.nodeValue = text  # type: ignore[assignment]
+        node.firstChild.nodeValue = text
 
 
 def _turn_region(element: Element, orientation: int) -> None:

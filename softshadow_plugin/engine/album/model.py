@@ -1,0 +1,103 @@
+"""What an album run is asked to do, and what it tells."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+RESULT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Options:
+    """Prompts are in pixels of the upright photo. They are added to each photo's saved edit, if it has one."""
+
+    format: str | None = None
+    """None keeps each photo's own, where that can be written."""
+    clicks: Sequence[Sequence[float]] = ()
+    keep: Sequence[Sequence[float]] = ()
+    boxes: Sequence[Sequence[float]] = ()
+    mask: Path | None = None
+    strength: float | None = None
+    """None takes the saved edit's, else 1."""
+    model: str | Path = "default"
+    """Which model the networks are, so that results of another one are made again."""
+    include_doubtful: bool = False
+    strip_metadata: bool = False
+    save_mask: bool = False
+    overwrite: bool = False
+    dry_run: bool = False
+    report: bool = False
+
+
+class Status(StrEnum):
+    REMOVED = "removed"
+    UNCHANGED = "unchanged"
+    """No shadow was found, so the output is the photo as it was."""
+    DOUBTFUL = "doubtful"
+    """The model is unsure, so the output is the photo as it was."""
+    FAILED = "failed"
+    PLANNED = "planned"
+    """A dry run found that there is work to do."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    source: Path
+    status: Status
+    output: Path | None = None
+    confidence: float | None = None
+    notes: tuple[str, ...] = ()
+    """What was dropped or converted."""
+    error: str | None = None
+    """One line that names the photo and the cause."""
+    up_to_date: bool = False
+    """An earlier run wrote the output, and the rest is what that run found."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "input": str(self.source),
+            "output": self.output and str(self.output),
+            "status": self.status.value,
+            "up_to_date": self.up_to_date,
+            "confidence": self.confidence,
+            "notes": list(self.notes),
+            "error": self.error,
+        }
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    total: int
+    seconds_left: float | None = None
+    outcome: Outcome | None = None
+    """The photo that has just been finished. None in the first call, which gives the total."""
+
+
+@dataclass(frozen=True)
+class Album:
+    outcomes: tuple[Outcome, ...]
+    """In the order of the inputs, and by name within a folder."""
+    total: int
+    """More than there are outcomes if the disk filled up."""
+    skipped: int = 0
+    """Files that are not photos."""
+    report: Path | None = None
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(outcome.status for outcome in self.outcomes)
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = self.counts
+        return {
+            "version": RESULT_VERSION,
+            "counts": {status.value: counts[status] for status in Status},
+            "skipped": self.skipped,
+            "not_tried": self.total - len(self.outcomes),
+            "report": self.report and str(self.report),
+            "photos": [outcome.to_dict() for outcome in self.outcomes],
+        }
