@@ -1,0 +1,156 @@
+"""The networks, in a process of their own.
+
+There, loading them cannot hold the window's interpreter lock, a crash in a GPU driver loses no work, and torch never
+meets Qt, after which it fails to load on Windows. The two ends exchange pickles over the child's private pipes.
+"""
+
+import logging
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any, cast
+
+from softshadow_plugin.core.errors import ModelError, SoftShadowError
+from softshadow_plugin.core.job import Job
+
+CALLS = ("encode", "decode", "remove")
+SAME = "the features of the last call"
+"""Stands in for megabytes that the child already has."""
+
+
+class NetworkProcess:
+    """Once `wait` has returned, any thread may use it as a `Networks`."""
+
+    def __init__(self, model: str, device: str) -> None:
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, model, device],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._requests, self._replies = cast(IO[bytes], self._child.stdin), cast(IO[bytes], self._child.stdout)
+        self._turn = threading.Lock()
+        self._features: object = None
+        self.pid = self._child.pid
+        self.warnings: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self.encode, self.decode, self.remove = (partial(self._call, name) for name in CALLS)
+
+    def wait(self, job: Job) -> None:
+        """Until the networks have loaded, passing on the progress of a download."""
+        with self._turn:
+            vars(self).update(self._reply(job))
+
+    @property
+    def alive(self) -> bool:
+        return self._child.poll() is None
+
+    def close(self) -> None:
+        """Returns at once. The child stops whatever it is doing, and leaves."""
+        threading.Thread(target=self._reap, daemon=True).start()
+
+    def _reap(self) -> None:
+        with suppress(OSError):
+            self._requests.close()
+        self._child.wait()
+        with self._turn:
+            self._replies.close()
+
+    def _call(self, name: str, first: Any, *rest: Any) -> Any:
+        with self._turn:
+            with suppress(OSError, ValueError):  # a child that has gone is noticed when its reply is read
+                _send(self._requests, (name, SAME if first is self._features else first, rest))
+            self._features = None
+            answer = self._reply(Job())
+            self._features = answer if name == "encode" else first
+            return answer
+
+    def _reply(self, job: Job) -> Any:
+        while True:
+            try:
+                kind, value = pickle.load(self._replies)
+            except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+                self._child.wait()
+                raise ModelError("the model stopped unexpectedly, perhaps for lack of memory") from error
+            if kind == "answer":
+                return value
+            if kind == "error":
+                raise ModelError(value)
+            if kind == "warning":
+                self.warnings.put(value)
+            else:
+                job.report(*value)
+
+
+def _send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()
+
+
+class _Child(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not land among the replies
+        self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._job = Job(self._report)
+        self._reported = 0.0
+
+    def serve(self, model: str, device: str) -> None:
+        logging.getLogger("softshadow").addHandler(self)
+        try:
+            from softshadow_plugin.engine.networks import Networks
+
+            # On Windows, NumPy's import hangs while another thread is reading standard input.
+            threading.Thread(target=self._listen, daemon=True).start()
+            networks = Networks(model, device, self._job)
+        except Exception as error:
+            self._fail(error)
+            return
+        self._tell("answer", {name: value for name, value in vars(networks).items() if not name.startswith("_")})
+        features = None
+        while request := self._requests.get():
+            name, first, rest = request
+            try:
+                first = features if isinstance(first, str) else first
+                answer = getattr(networks, name)(first, *rest)
+                features = answer if name == "encode" else first
+                self._tell("answer", answer)
+            except Exception as error:
+                self._fail(error)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._tell("warning", record.getMessage())
+
+    def _listen(self) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._requests.put(pickle.load(sys.stdin.buffer))
+        self._job.cancel()
+        self._requests.put(None)
+        time.sleep(1)  # for the exporter to be stopped; a stalled download is not waited for
+        os._exit(0)
+
+    def _report(self, step: str, done: int, total: int) -> None:
+        if time.monotonic() - self._reported > 0.05:
+            self._reported = time.monotonic()
+            self._tell("progress", (step, done, total))
+
+    def _fail(self, error: Exception) -> None:
+        self._tell("error", str(error) if isinstance(error, SoftShadowError) else f"the model failed ({error!r})")
+
+    def _tell(self, kind: str, value: object) -> None:
+        with suppress(OSError):
+            _send(self._replies, (kind, value))
+
+
+if __name__ == "__main__":
+    try:
+        _Child().serve(*sys.argv[1:])
+    finally:
+        os._exit(0)  # an orderly exit would wait for the lock on standard input

@@ -1,0 +1,166 @@
+"""The images that the canvas draws, made off the UI thread: the whole photo small, and the visible part sharp."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
+from PyQt6.QtGui import QColorSpace, QImage
+
+from softshadow_gui.state.display import overlay, to_image
+from softshadow_gui.state.document import Document, Outcome
+from softshadow_gui.state.lane import Lane
+from softshadow_gui.state.viewport import Viewport
+from softshadow_plugin.core.arrays import Pixels
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.engine.reduction import Reduction
+from softshadow_plugin.engine.relight import Window
+
+REST_MS = 200
+"""A sharp picture of much of a large photo is costly, so it waits for the user to pause."""
+
+
+@dataclass(frozen=True)
+class Order:
+    outcome: Outcome | None
+    window: Window
+    shrink: int
+    """Of the grid for the overview, and of the photo for the detail."""
+    display: QColorSpace
+    tinted: bool = False
+
+
+@dataclass(frozen=True)
+class Picture:
+    order: Order
+    original: QImage
+    result: QImage
+    tint: QImage | None = None
+
+
+class Pictures(QObject):
+    changed = pyqtSignal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document, self._photo = document, document.photo
+        self.overview: Picture | None = None
+        self._detail: Picture | None = None
+        self._ordered_overview: Order | None = None
+        self._ordered_detail: Order | None = None
+        self._reduction: Reduction | None = None
+        self._wanted: tuple[Viewport, QColorSpace, bool] | None = None
+        self._overviews, self._details = Lane(document.failed.emit), Lane(document.failed.emit)
+        self._rest = QTimer(self)
+        self._rest.setSingleShot(True)
+        self._rest.timeout.connect(self._start_detail)
+        document.relit.connect(self._order)
+
+    @property
+    def detail(self) -> Picture | None:
+        """Close up, one that lags a moment is better than a blur. Further out the overview is sharp enough."""
+        detail, ordered = self._detail, self._ordered_detail
+        if (
+            detail
+            and ordered
+            and (detail.order.outcome is ordered.outcome or detail.order.shrink == ordered.shrink == 1)
+        ):
+            return detail
+        return None
+
+    @property
+    def shown(self) -> Outcome | None:
+        picture = self.detail or self.overview
+        return picture.order.outcome if picture else None
+
+    @property
+    def busy(self) -> bool:
+        return self._overviews.busy or self._details.busy or self._rest.isActive()
+
+    def want(self, viewport: Viewport, display: QColorSpace, tinted: bool) -> None:
+        self._wanted = viewport, display, tinted
+        self._order()
+
+    def close(self) -> None:
+        self._rest.stop()
+        self._overviews.close()
+        self._details.close()
+        self.overview = self._detail = self._ordered_overview = self._ordered_detail = self._reduction = None
+
+    def _order(self) -> None:
+        if not self._wanted:
+            return
+        (viewport, display, tinted), outcome = self._wanted, self._document.outcome
+        cell = max(self._reduction.factors) if self._reduction else None
+        # Qt's smooth scaling aliases below a half, so the rest of the way is averaged here.
+        shrink = max(int(1 / viewport.zoom), 1)
+        whole = Order(outcome, (0, 0, *self._photo.size), max(shrink // (cell or shrink), 1), display, tinted)
+        if whole != self._ordered_overview:
+            self._ordered_overview = whole
+            self._overviews.cancel(running=False)
+            self._overviews.run(lambda _: self._make_overview(whole), self._take_overview)
+        sharp = None
+        if cell and cell > 1 and viewport.zoom * cell > 1.05:
+            sharp = Order(outcome, viewport.visible, shrink, display)
+        if sharp != self._ordered_detail:
+            self._ordered_detail = sharp
+            self._rest.stop()
+            self._details.cancel(running=not sharp or shrink > 1)
+            if not sharp:
+                self._detail = None
+            elif shrink > 1:
+                self._rest.start(REST_MS)
+            else:
+                self._start_detail()
+
+    def _start_detail(self) -> None:
+        if order := self._ordered_detail:
+            self._details.run(lambda job: self._make_detail(order, job), self._take_detail)
+
+    def _take_overview(self, picture: Picture) -> None:
+        first, self.overview = self.overview is None, picture
+        if first:
+            self._order()
+        self.changed.emit()
+
+    def _take_detail(self, picture: Picture) -> None:
+        self._detail = picture
+        self.changed.emit()
+
+    def _make_overview(self, order: Order) -> Picture:
+        relight = order.outcome and order.outcome.relight
+        grid = self._reduction = relight.reduction if relight else self._reduction or Reduction(self._photo)
+        alpha = None if self._photo.alpha is None else grid.shrunk(self._photo.alpha)
+        original = _same_original(self.overview, order) or self._image(grid.pixels, alpha, order)
+        if not relight:
+            return Picture(order, original, original)
+        tint = overlay(relight.soft_mask) if order.tinted else None
+        return Picture(order, original, self._image(relight.preview(), alpha, order), tint)
+
+    def _make_detail(self, order: Order, job: Job) -> Picture:
+        left, top, right, bottom = order.window
+        part = np.s_[top:bottom, left:right]
+        alpha = None if self._photo.alpha is None else self._photo.alpha[part]
+        original = _same_original(self._detail, order) or self._image(self._photo.pixels[part], alpha, order)
+        if not order.outcome:
+            return Picture(order, original, original)
+        return Picture(order, original, self._image(order.outcome.relight.render(order.window, job), alpha, order))
+
+    def _image(self, pixels: Pixels, alpha: Pixels | None, order: Order) -> QImage:
+        alpha = None if alpha is None else _shrunk(alpha, order.shrink)
+        return to_image(np.atleast_3d(_shrunk(pixels, order.shrink)), alpha, self._photo.colour, order.display)
+
+
+def _same_original(last: Picture | None, order: Order) -> QImage | None:
+    if last and (last.order.window, last.order.shrink, last.order.display) == (
+        order.window,
+        order.shrink,
+        order.display,
+    ):
+        return last.original
+    return None
+
+
+def _shrunk(pixels: Pixels, by: int) -> Pixels:
+    down, across = (min(by, side) for side in pixels.shape[:2])
+    return pixels if by == 1 else cv2.resize(pixels, None, fx=1 / across, fy=1 / down, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,235 @@
+"""The picture that takes corrections, from a mouse, a pen or the keyboard."""
+
+from PyQt6.QtCore import QEvent, QPointF, Qt
+from PyQt6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPointingDevice,
+    QSinglePointEvent,
+    QTabletEvent,
+)
+
+from softshadow_gui.state.document import Document
+from softshadow_gui.state.tools import BoxDrag, Drag, Prompt, StrokeDrag, Tool, Toolbox, delete_prompt, prompts
+from softshadow_gui.widgets import marks
+from softshadow_gui.widgets.parts import there
+from softshadow_gui.widgets.picture_view import PictureView, View
+
+Key, Cursor, Button, Modifier = Qt.Key, Qt.CursorShape, Qt.MouseButton, Qt.KeyboardModifier
+ARROWS: dict[int, tuple[int, int]] = {
+    Key.Key_Left: (-1, 0),
+    Key.Key_Right: (1, 0),
+    Key.Key_Up: (0, -1),
+    Key.Key_Down: (0, 1),
+}
+
+
+class Canvas(PictureView):
+    def __init__(self, toolbox: Toolbox) -> None:
+        super().__init__()
+        self.toolbox = toolbox
+        self.chosen: Prompt | None = None
+        self.pins_shown = True
+        self.pointer: QPointF | None = None
+        self.trail: marks.Trail | None = None
+        self._drag: Drag | None = None
+        self._by_keys = self._space = self._panning = self._wiping = False
+        self._fresh: Prompt | None = None
+        """The pin just placed, which the second half of a double click must not delete."""
+        self.setMouseTracking(True)
+        self.setTabletTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setAccessibleName("Photo")
+        self.setAccessibleDescription("The arrow keys move the pointer, and Enter uses the tool there.")
+        toolbox.changed.connect(self._refresh)
+
+    def set_document(self, document: Document | None) -> None:
+        self._drag = self.trail = self.chosen = None
+        super().set_document(document)
+        if document:
+            document.edited.connect(self.update)
+
+    def choose(self, prompt: Prompt | None) -> None:
+        self.chosen = prompt
+        self.update()
+
+    def show_pins(self, shown: bool) -> None:
+        self.pins_shown = shown
+        self.update()
+
+    def draw_marks(self, painter: QPainter) -> None:
+        document, pictures = there(self.document), there(self.pictures)
+        if self.trail and not self._drag and pictures.shown and pictures.shown.edit == document.edit:
+            self.trail = None
+        if self.trail:
+            self.trail.draw(painter, self.viewport)
+        super().draw_marks(painter)
+        hovered = self._hovered()
+        for prompt in prompts(document.edit) if self.pins_shown else ():
+            marks.draw_prompt(painter, prompt, self.viewport, prompt == hovered, prompt == self.chosen)
+        if isinstance(self._drag, BoxDrag) and self._drag.box:
+            marks.draw_box(painter, self._drag.box, self.viewport)
+        if self.pointer is not None and self._cursor() == Cursor.BlankCursor:
+            marks.draw_ring(painter, self.pointer, self.toolbox.brush.size / 2)
+            marks.draw_cross(painter, self.pointer, 3)
+        elif self.pointer is not None and self._by_keys:
+            marks.draw_cross(painter, self.pointer, 14)
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        self._press_event(there(event), 1)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        self._by_keys = False
+        self._move(there(event).position(), 1)
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        self._release()
+
+    def tabletEvent(self, event: QTabletEvent | None) -> None:
+        event = there(event)
+        pressure = min(max(event.pressure(), 0.05), 1)
+        if event.type() == QEvent.Type.TabletPress:
+            self._press_event(event, pressure)
+        elif event.type() == QEvent.Type.TabletMove:
+            self._move(event.position(), pressure)
+        else:
+            self._release()
+        event.accept()
+
+    def leaveEvent(self, event: QEvent | None) -> None:
+        if not (self._drag or self._panning or self._by_keys):
+            self.pointer = None
+            self.update()
+
+    def focusOutEvent(self, event: QFocusEvent | None) -> None:
+        self._space = self._by_keys = self.peeking = False
+        self._release()
+
+    def keyPressEvent(self, event: QKeyEvent | None) -> None:
+        event = there(event)
+        key, modifiers = event.key(), event.modifiers()
+        if key in ARROWS:
+            self._step(QPointF(*ARROWS[key]) * (40 if modifiers & Modifier.ShiftModifier else 5))
+        elif key in (Key.Key_Return, Key.Key_Enter):
+            if not event.isAutoRepeat():
+                self._enter(bool(modifiers & Modifier.AltModifier))
+        elif key == Key.Key_Space:
+            self._space = True
+        elif key == Key.Key_Escape and self._drag and self.document:
+            self._drag = self.trail = None
+            self.document.revert()
+        else:
+            super().keyPressEvent(event)
+        self._refresh()
+
+    def keyReleaseEvent(self, event: QKeyEvent | None) -> None:
+        event = there(event)
+        if not event.isAutoRepeat():
+            self._space = self._space and event.key() != Key.Key_Space
+            self.peeking = False
+            self._refresh()
+
+    def _step(self, by: QPointF) -> None:
+        """Move the keyboard's pointer. At the edge of the canvas, the photo moves instead."""
+        seen, self._by_keys = self.seen, True
+        wanted = (seen.center() if self.pointer is None else self.pointer) + by
+        if self.toolbox.tool is Tool.HAND or not seen.contains(wanted):
+            self.look(self.viewport.panned(-by))
+        x, y = min(max(wanted.x(), seen.left()), seen.right()), min(max(wanted.y(), seen.top()), seen.bottom())
+        self._move(QPointF(x, y), 1)
+
+    def _enter(self, opposite: bool) -> None:
+        self._by_keys = True
+        if self._drag:
+            self._release()
+        elif self.toolbox.tool is not Tool.HAND:
+            self.pointer = self.seen.center() if self.pointer is None else self.pointer
+            self._use(self.toolbox.tool.opposite if opposite else self.toolbox.tool, self.pointer, 1)
+
+    def _press_event(self, event: QSinglePointEvent, pressure: float) -> None:
+        self._release()
+        self.setFocus()
+        self.pointer, self._by_keys, tool = event.position(), False, self.toolbox.tool
+        if event.button() == Button.MiddleButton or self._space:
+            self._panning = True
+        elif self._on_wipe():
+            self._wiping = True
+        elif tool is Tool.HAND:
+            self._panning = True
+        elif event.pointerType() == QPointingDevice.PointerType.Eraser:
+            self._use(Tool.ERASE, self.pointer, pressure)
+        elif event.button() == Button.RightButton or event.modifiers() & Modifier.AltModifier:
+            self._use(tool.opposite, self.pointer, pressure)
+        elif event.button() == Button.LeftButton:
+            self._use(tool, self.pointer, pressure)
+        self._refresh()
+
+    def _use(self, tool: Tool, at: QPointF, pressure: float) -> None:
+        if not self.document:
+            return
+        pin, rect = self._pin(), self.viewport.rect
+        if pin and not tool.paints:
+            if pin != self._fresh:
+                delete_prompt(self.document, pin)
+            return
+        extent = rect.width(), rect.height()
+        self._drag = self.toolbox.press(self.document, tool, self.viewport.share(at), pressure, extent)
+        self._fresh = self._pin()
+        if isinstance(self._drag, StrokeDrag):
+            self.trail = marks.Trail(self._drag.stroke)
+
+    def _move(self, to: QPointF, pressure: float) -> None:
+        last, self.pointer = self.pointer, to
+        if self._panning and last is not None:
+            self.look(self.viewport.panned(to - last))
+        elif self._wiping:
+            self.set_wipe((to.x() - self.seen.left()) / self.seen.width())
+        elif self._drag:
+            self._drag.move(self.viewport.share(to), pressure)
+            if self.trail and isinstance(self._drag, StrokeDrag):
+                self.trail.stroke = self._drag.stroke
+        if self._pin() != self._fresh:
+            self._fresh = None
+        self._refresh()
+
+    def _release(self) -> None:
+        drag, self._drag = self._drag, None
+        self._panning = self._wiping = False
+        if drag:
+            drag.release()
+            self._fresh = self._pin()
+        self._refresh()
+
+    def _pin(self) -> Prompt | None:
+        if self.pointer is None or not self.document or not self.pins_shown:
+            return None
+        return marks.pin_at(self.pointer, self.document.edit, self.viewport)
+
+    def _hovered(self) -> Prompt | None:
+        """The pin that a click would delete."""
+        tool, pin = self.toolbox.tool, self._pin()
+        return None if self._drag or tool.paints or tool is Tool.HAND or pin == self._fresh else pin
+
+    def _on_wipe(self) -> bool:
+        if self.view is not View.COMPARE or self.pointer is None or self._drag or self._by_keys:
+            return False
+        on_handle = abs(self.pointer.y() - self.seen.center().y()) < 18
+        return abs(self.pointer.x() - self.wipe_x) < (18 if on_handle else 7)
+
+    def _cursor(self) -> Qt.CursorShape:
+        if self._panning:
+            return Cursor.ClosedHandCursor
+        if self._wiping or self._on_wipe():
+            return Cursor.SplitHCursor
+        if self._space or self.toolbox.tool is Tool.HAND:
+            return Cursor.OpenHandCursor
+        if self.toolbox.tool.paints:
+            return Cursor.BlankCursor
+        return Cursor.PointingHandCursor if self._hovered() else Cursor.CrossCursor
+
+    def _refresh(self) -> None:
+        self.setCursor(self._cursor())
+        self.update()

@@ -1,0 +1,186 @@
+"""The editor: all that the app's own window and a host's window have in common."""
+
+import sys
+from collections.abc import Sequence
+
+from PyQt6.QtCore import QEventLoop, QSize, Qt, QTimer, pyqtSignal
+from PyQt6.QtGui import QAction, QCloseEvent, QKeySequence
+from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QSizePolicy, QStackedWidget, QToolBar, QWidget
+
+from softshadow_gui.state.display import display_space
+from softshadow_gui.state.document import Document
+from softshadow_gui.state.lane import sentence
+from softshadow_gui.state.model import Model
+from softshadow_gui.state.network_process import NetworkProcess
+from softshadow_gui.state.settings import SettingsFile
+from softshadow_gui.state.tools import Prompt, Toolbox
+from softshadow_gui.widgets import dialogs
+from softshadow_gui.widgets.banners import Banners, follow_model
+from softshadow_gui.widgets.canvas import Canvas
+from softshadow_gui.widgets.commands import Commands
+from softshadow_gui.widgets.icons import app_icon, recolour_icons
+from softshadow_gui.widgets.panel import Panel
+from softshadow_gui.widgets.parts import action, column, fill_menu, row, there, tool_button
+from softshadow_gui.widgets.settings_dialog import SettingsDialog
+from softshadow_gui.widgets.status import StatusBar
+from softshadow_gui.widgets.theme import apply_theme
+from softshadow_plugin.core.errors import SoftShadowError
+
+Style = Qt.ToolButtonStyle
+
+
+class EditorWindow(QMainWindow):
+    closed = pyqtSignal()
+
+    def __init__(self, settings: SettingsFile, process: NetworkProcess) -> None:
+        apply_theme(settings.now.theme)
+        super().__init__()
+        self.settings, self.model = settings, Model(settings, process)
+        self.document: Document | None = None
+        self.canvas, self.banners, self.pages = Canvas(Toolbox()), Banners(), QStackedWidget()
+        self.commands = Commands(self, self.canvas)
+        self.panel = Panel(self.canvas.toolbox, self.commands.delete, self.commands.reset)
+        self.status = StatusBar(self.canvas, self.commands, self.model)
+        self.open_settings = action(self, "Se&ttings…", self._open_settings, "Ctrl+,")
+        self.open_settings.setMenuRole(QAction.MenuRole.PreferencesRole)
+        self.shortcuts = action(
+            self, "&Keyboard Shortcuts", self._list_shortcuts, "F1", QKeySequence.StandardKey.HelpContents, "?"
+        )
+        self.menus: list[QMenu] = []
+        self.editor = QWidget()
+        self.editor.setLayout(row(self._tool_rail(), self.canvas, self.panel, gap=0))
+        self.canvas.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.pages.addWidget(self.editor)
+        self.body = column(self.banners, self.pages, gap=0)
+        self.body.setStretchFactor(self.pages, 1)
+        self.setCentralWidget(QWidget())
+        there(self.centralWidget()).setLayout(self.body)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(app_icon())
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.resize(QSize(1280, 840).boundedTo(there(self.screen()).availableSize() * 0.92))
+        self.panel.prompt_chosen.connect(self._choose)
+        follow_model(self.banners, self.model, self._open_settings)
+        there(QApplication.styleHints()).colorSchemeChanged.connect(self._follow_system)
+        self._use_display_profile()
+        if settings.refusal:
+            self.banners.tell("settings", settings.refusal)
+
+    def run(self) -> None:
+        """Show the window until it is closed."""
+        loop, hook = QEventLoop(), sys.excepthook
+        self.closed.connect(loop.quit)
+        # Without a hook, PyQt aborts on any error in a slot, and the window's work goes with it.
+        sys.excepthook = lambda _, error, __: self.banners.complain(sentence(error))
+        try:
+            self.show()
+            loop.exec()
+        finally:
+            sys.excepthook = hook
+
+    def set_document(self, document: Document | None) -> None:
+        previous, self.document = self.document, document
+        for part in (self.canvas, self.panel, self.status):
+            part.set_document(document)
+        if previous:
+            previous.close()
+        self.commands.refresh()
+        if document:
+            document.committed.connect(self.commands.refresh)
+            document.failed.connect(lambda why: self.banners.complain(why, {"Try Again": document.retry}, "engine"))
+            document.relit.connect(lambda: self.banners.clear("engine"))
+            self.pages.setCurrentWidget(self.editor)
+
+    def add_menu(self, title: str, *groups: Sequence[QAction]) -> QMenu:
+        self.menus.append(fill_menu(there(there(self.menuBar()).addMenu(title)), *groups))
+        return self.menus[-1]
+
+    def add_editor_menus(self, clipboard: Sequence[QAction] = ()) -> None:
+        commands = self.commands
+        edits = [commands.undo, commands.redo], clipboard, [commands.delete, commands.reset], [self.open_settings]
+        self.add_menu("&Edit", *filter(None, edits))
+        self.add_menu("&Tools", list(commands.tools.values()), commands.sizes)
+        views = list(commands.views.values())
+        self.add_menu("&View", views, [commands.original, *commands.wipes, commands.pins], commands.zooms)
+
+    def add_top_bar(self, before: Sequence[QAction], after: Sequence[QWidget]) -> QToolBar:
+        commands, bar = self.commands, _tool_bar("top", "Main")
+        original = tool_button(commands.original, Style.ToolButtonTextBesideIcon)
+        original.pressed.connect(lambda: self.canvas.peek(True))  # its action, on release, ends this
+        for widget in (
+            *(tool_button(each, Style.ToolButtonTextBesideIcon) for each in before),
+            *(tool_button(commands.undo), tool_button(commands.redo), _spring()),
+            *(tool_button(each, Style.ToolButtonTextBesideIcon) for each in commands.views.values()),
+        ):
+            bar.addWidget(widget)
+        bar.addSeparator()
+        ends = QWidget()
+        ends.setLayout(row(*after))
+        for widget in (original, _spring(), ends):
+            bar.addWidget(widget)
+        self.addToolBar(bar)
+        return bar
+
+    def closeEvent(self, event: QCloseEvent | None) -> None:
+        self.set_document(None)
+        self.model.close()
+        self.closed.emit()
+
+    def _tool_rail(self) -> QToolBar:
+        rail = _tool_bar("tools", "Tools")
+        rail.setOrientation(Qt.Orientation.Vertical)
+        for each in self.commands.tools.values():
+            button = tool_button(each, Style.ToolButtonTextUnderIcon)
+            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            rail.addWidget(button)
+        return rail
+
+    def _choose(self, prompt: Prompt | None) -> None:
+        self.canvas.choose(prompt)
+        self.commands.refresh()
+
+    def _list_shortcuts(self) -> None:
+        dialogs.show_shortcuts(self, self.menus)
+
+    def _open_settings(self) -> None:
+        dialog = SettingsDialog(self, self.settings.now)
+        dialog.accepted.connect(lambda: self._change_settings(dialog.values))
+        dialogs.present(dialog)
+
+    def _change_settings(self, values: dict[str, str]) -> None:
+        before = self.settings.now
+        self.settings.change(**values)
+        self._use_theme()
+        self._use_display_profile()
+        if (before.model, before.device) != (self.settings.now.model, self.settings.now.device):
+            self.banners.clear("model", "device")
+            self.model.restart()
+
+    def _follow_system(self) -> None:
+        if self.settings.now.theme == "system":
+            QTimer.singleShot(0, self._use_theme)
+
+    def _use_theme(self) -> None:
+        apply_theme(self.settings.now.theme)
+        recolour_icons(self)
+        self.panel.show_edit()
+
+    def _use_display_profile(self) -> None:
+        try:
+            self.canvas.set_display(display_space(self.settings.now.display_profile))
+        except SoftShadowError as error:
+            self.banners.complain(str(error), {"Settings…": self._open_settings})
+
+
+def _tool_bar(name: str, title: str) -> QToolBar:
+    bar = QToolBar(title)
+    bar.setObjectName(name)
+    bar.setMovable(False)
+    bar.setIconSize(QSize(20, 20))
+    return bar
+
+
+def _spring() -> QWidget:
+    spring = QWidget()
+    spring.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    return spring
