@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from softshadow_plugin.cli import evaluate, remove
+from softshadow_plugin.cli import doctor, evaluate, host, install, remove
 from softshadow_plugin.core.errors import SoftShadowError
 
-COMMANDS = (remove, evaluate)
+COMMANDS = (remove, install, doctor, evaluate, host)
 
 
 class Parser(argparse.ArgumentParser):

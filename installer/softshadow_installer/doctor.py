@@ -1,0 +1,179 @@
+"""Checks of everything that SoftShadow depends on. They change nothing and download nothing."""
+
+import ctypes
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from softshadow_installer import desktop, flatpak, gimp, krita, places
+from softshadow_plugin.core.errors import SoftShadowError
+from softshadow_plugin.core.sidecar import fingerprint
+from softshadow_plugin.engine import store
+from softshadow_plugin.engine.networks import likely_device
+from softshadow_plugin.engine.onnx_cache import export_folder
+from softshadow_plugin.engine.service import default_folder
+from softshadow_plugin.hosts.exchange import Spool, held
+
+QT_LIBRARIES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libX11.so.6": "libx11-6",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libfreetype.so.6": "libfreetype6",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+}
+"""With Debian's package for each. Qt itself blames xcb-cursor, whichever is missing."""
+_SYSTEM_PYTHON = "/usr/bin/python3"
+
+
+class Finding(NamedTuple):
+    subject: str
+    text: str
+    fault: bool = False
+
+    def __str__(self) -> str:
+        return f"{'FAULT' if self.fault else 'ok':5}  {self.subject}: {self.text}"
+
+
+def report() -> list[str]:
+    return [str(finding) for finding in findings()]
+
+
+def findings() -> Iterator[Finding]:
+    checks = {"Model": _model, "Device": _device, "Qt": _qt, "GIMP": _gimp, "Krita": _krita, "Desktop": _desktop}
+    for subject, check in checks.items():
+        try:
+            for text, fault in check():
+                yield Finding(subject, text, fault)
+        except (SoftShadowError, OSError) as error:
+            yield Finding(subject, str(error), fault=True)
+
+
+Checked = Iterator[tuple[str, bool]]
+
+
+def _model() -> Checked:
+    checkpoint = store.find_checkpoint("default")
+    _, base = store.describe(checkpoint)
+    cache = store.cache_folder().absolute()
+    if not os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK) or cache.is_file():
+        yield f"cannot write in {cache}; mend that, or set {store.CACHE_VARIABLE} to another folder", True
+    downloaded = cache / f"{base.repository.replace('/', '--')}--{base.filename}"
+    weights = store.base_weights(base) if os.environ.get(store.BASE_VARIABLE) else downloaded
+    if weights.is_file() and fingerprint(weights) != base.sha256:
+        yield f"{weights} is corrupt; delete it, and the next use downloads it again", True
+    elif export_folder(checkpoint).is_dir():
+        yield f"ready, in {cache}", False
+    elif weights.is_file():
+        yield "downloaded; the first use on the CPU prepares it, in under a minute", False
+    else:
+        yield f"not downloaded yet; the first use fetches {base.size / 1e6:.0f} MB, so it needs the internet", False
+
+
+def _device() -> Checked:
+    device = likely_device()
+    if device == "cpu":
+        yield f"the CPU, with {os.cpu_count()} threads", False
+    elif cause := _failure(sys.executable, f"import torch; torch.ones(1, device={device!r}).sum().item()"):
+        yield f"torch cannot use {device} ({cause}), so the CPU is used; install a torch build made for it", True
+    else:
+        yield device, False
+    if cause := _failure(sys.executable, "import softshadow_plugin.engine.onnx_backend"):
+        yield f"ONNX Runtime does not load ({cause}); run: pip install --force-reinstall onnxruntime", True
+
+
+def _qt() -> Checked:
+    missing = [name for name in QT_LIBRARIES if not _loads(name)] if places.system() == "linux" else []
+    if missing:
+        packages = " ".join(QT_LIBRARIES[name] for name in missing)
+        yield f"the app lacks {', '.join(missing)}; on Debian or Ubuntu run: sudo apt install {packages}", True
+    elif cause := _failure(sys.executable, "import PyQt6.QtWidgets"):
+        yield f"PyQt6 does not load ({cause}); run: pip install --force-reinstall PyQt6", True
+    else:
+        yield "PyQt6 and its libraries load", False
+
+
+def _gimp() -> Checked:
+    profiles = places.gimp_profiles()
+    if gimp.only_gimp_2():
+        yield "only GIMP 2 was found; it cannot run the plug-in, but opens results saved as PSD", False
+    elif not profiles:
+        yield "no profile of GIMP 3 was found; once it has been started, run: softshadow install gimp", False
+    for profile in profiles:
+        yield _plug_in("gimp", gimp.folder_in(profile), gimp.is_current(profile))
+    if any(gimp.folder_in(profile).exists() for profile in profiles):
+        bindings = "import gi; gi.require_version('Gimp', '3.0')"
+        yield from _host_needs("gimp", bindings, "python3-gi gir1.2-gimp-3.0", places.GIMP_FLATPAK)
+
+
+def _krita() -> Checked:
+    profiles = [profile for profile in places.krita_profiles() if profile.settings.exists()]
+    if not profiles:
+        yield "no profile was found; to use Krita, run: softshadow install krita", False
+    for profile in profiles:
+        if krita.is_current(profile) and not krita.is_enabled(profile):
+            yield f"the plug-in is switched off in {profile.settings}; run: softshadow install krita", True
+        else:
+            yield _plug_in("krita", krita.folder_in(profile), krita.is_current(profile))
+    if any(krita.folder_in(profile).exists() for profile in profiles):
+        bindings = "from importlib.util import find_spec; assert find_spec('PyQt5') or find_spec('PyQt6')"
+        yield from _host_needs("krita", bindings, "python3-pyqt5", places.KRITA_FLATPAK)
+
+
+def _plug_in(host: str, folder: Path, current: bool) -> tuple[str, bool]:
+    mend = f"run: softshadow install {host}"
+    if current:
+        return f"the plug-in is installed in {folder}", False
+    if folder.exists():
+        return f"the plug-in in {folder} is damaged, or is from another version or installation; {mend}", True
+    return f"the plug-in is not installed in {folder.parent}; to add it, {mend}", False
+
+
+def _host_needs(host: str, bindings: str, packages: str, application: str) -> Checked:
+    """What lies outside the profile: a distribution's Python bindings, or a way for a Flatpak to reach the engine."""
+    if shutil.which(host, path="/usr/bin") and _failure(_SYSTEM_PYTHON, bindings):
+        yield f"/usr/bin/{host} lacks its Python bindings; on Debian or Ubuntu run: sudo apt install {packages}", True
+    if places.flatpak_home(application) and not (
+        flatpak.is_watching(host) or held(Spool(default_folder()).engine_lock)
+    ):
+        yield f"nothing starts SoftShadow for the Flatpak; run 'softshadow install {host}', or {flatpak.BY_HAND}", True
+
+
+def _desktop() -> Checked:
+    if desktop.entry().exists():
+        yield f"the menu entry is {desktop.entry()}", False
+    else:
+        yield "there is no menu entry; to add one, run: softshadow install desktop", False
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def _failure(python: str, code: str) -> str | None:
+    """Why the code fails. It runs apart, since a broken library can crash the process that loads it."""
+    try:
+        ran = subprocess.run([python, "-E", "-c", code], cwd=Path(python).anchor, capture_output=True, errors="replace")
+    except OSError as error:
+        return str(error)
+    return (ran.stderr.strip().rpartition("\n")[2] or "it crashed") if ran.returncode else None

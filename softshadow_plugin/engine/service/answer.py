@@ -1,0 +1,106 @@
+"""Answering one call from a host."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from softshadow_plugin.core.edit import Edit, GivenMask
+from softshadow_plugin.core.errors import Cancelled, EditError, SoftShadowError
+from softshadow_plugin.core.files.stored import Refusal, check_size
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.service import pixels
+from softshadow_plugin.hosts.exchange import POLL_SECONDS, CallFiles, Form, HostError, held, read_message, write_message
+
+STORED_VERSION = 1
+Work = Callable[[Photo, Edit, str], tuple[Edit, Relight] | None]
+"""From a photo, its edit so far and its title to the final edit and its effect, or to None for no layer."""
+
+_REPORT_SECONDS = 0.05
+log = logging.getLogger("softshadow")
+
+
+class HostJob(Job):
+    """Reports to the host, and is cancelled when the host stops waiting."""
+
+    def __init__(self, files: CallFiles) -> None:
+        super().__init__(self._write_progress)
+        self._files, self._step, self._reported_at = files, "", 0.0
+
+    def check(self) -> None:
+        if not held(self._files.host_lock):
+            self.cancel()
+        super().check()
+
+    def _write_progress(self, step: str, done: int, total: int) -> None:
+        if step != self._step or time.monotonic() - self._reported_at > _REPORT_SECONDS:
+            self._step, self._reported_at = step, time.monotonic()
+            # Windows cannot replace the file while the host reads it.
+            with suppress(OSError):
+                write_message(self._files.progress, step=step, share=done / total if total else None)
+
+
+def answer(files: CallFiles, prepare: Callable[[Job], Work]) -> None:
+    """Every outcome, failures too, ends as a reply. `prepare` runs while the host is still writing its pixels."""
+    job = HostJob(files)
+    try:
+        reply = _reply(files, prepare, job)
+    except Cancelled:
+        return
+    except (SoftShadowError, HostError, Refusal) as error:
+        reply = {"error": str(error)[0].upper() + str(error)[1:]}
+    except MemoryError:
+        reply = {"error": "There is not enough memory for this photo."}
+    except OSError as error:
+        reply = {"error": f"Cannot pass the layer back: {error}"}
+    except Exception as error:  # a host must never be left waiting
+        log.exception("a call failed")
+        reply = {"error": f"SoftShadow failed ({type(error).__name__}: {error})."}
+    with suppress(FileNotFoundError):
+        write_message(files.reply, **reply)
+
+
+def _reply(files: CallFiles, prepare: Callable[[Job], Work], job: Job) -> dict[str, Any]:
+    request = read_message(files.request)
+    size, form = tuple(request["size"]), Form(**request["form"])
+    check_size(*size)
+    edit = replace(_resumed(request["stored"], size), strength=request["strength"])
+    work = prepare(job)
+    while not files.photo.exists():
+        job.check()
+        time.sleep(POLL_SECONDS)
+    if request["selection"]:
+        levels = np.fromfile(files.selection, np.uint8).reshape(size[::-1])
+        edit = replace(edit, mask=None if levels.min() == 255 else GivenMask(levels))
+    elif not request["refine"]:
+        edit = replace(edit, mask=None)
+    outcome = work(pixels.read_photo(files.photo, size, form), edit, request["title"])
+    if outcome is None:
+        return {"layer": False}
+    edit, relight = outcome
+    job.report("Making the layer")
+    pixels.write_layer(relight, files.layer, form, job)
+    stored = json.dumps({"version": STORED_VERSION, "size": size, "edit": edit.to_dict()})
+    return {"layer": True, "opacity": edit.strength, "stored": stored}
+
+
+def _resumed(stored: str | None, size: tuple[int, int]) -> Edit:
+    if stored is None:
+        return Edit()
+    try:
+        fields = json.loads(stored)
+        if fields["version"] > STORED_VERSION:
+            raise EditError("this layer was made by a newer SoftShadow; upgrade to change it")
+        edit, (width, height) = Edit.from_dict(fields["edit"]), fields["size"]
+        same_shape = abs(width * size[1] - height * size[0]) <= max(width, height, *size)
+    except (KeyError, TypeError, ValueError) as error:
+        raise EditError("the edit stored with this layer is damaged; delete the layer and start again") from error
+    # Positions are shares of the photo, so they survive scaling but not cropping or turning.
+    return edit if same_shape else replace(edit, clicks=(), boxes=(), mask=None, strokes=())

@@ -1,0 +1,55 @@
+"""The two menu entries, for any host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from .call import Call
+from .document import Document, Layer, find_place
+from .exchange import SETTINGS_NAME, HostError
+
+T = TypeVar("T")
+
+SETTINGS = Path(__file__).with_name(SETTINGS_NAME)
+REMOVE_LABEL = "Remove Shadow"
+REFINE_LABEL = "Remove Shadow and Refine…"
+NO_SHADOW = f"No shadow was found. To point one out, use {REFINE_LABEL}"
+
+
+def relight(document: Document, refine: bool, strength: float | None = None) -> Layer | None:
+    """The new layer. None if no shadow was found or, when refining, if the user cancelled."""
+    form = document.form()
+    place = find_place(document, refine)
+    strips, selection = place.area.strips(), document.selected() is not None
+    if strength is None:
+        strength = 1.0 if place.replaced is None else document.opacity(place.replaced)
+
+    def shown(step: str, parts: Iterable[T]) -> Iterator[T]:
+        for done, part in enumerate(parts):
+            document.show_progress(step, done / len(strips))
+            yield part
+
+    try:
+        with Call(SETTINGS) as call:
+            call.request(
+                refine=refine,
+                title=document.title,
+                size=place.area[2:],
+                form=form._asdict(),
+                selection=selection,
+                strength=strength,
+                stored=None if place.replaced is None else document.stored(place.replaced),
+            )
+            if selection:
+                call.send(call.files.selection, map(document.read_selection, strips))
+            call.send(call.files.photo, shown("Reading the photo", document.read_photo(place)))
+            reply = call.reply(document.show_progress)
+            if not reply["layer"]:
+                return None
+            with call.files.layer.open("rb") as file:
+                pixels = ((strip, file.read(strip.width * strip.height * form.pixel_bytes)) for strip in strips)
+                return document.add(place, shown("Adding the layer", pixels), reply["opacity"], reply["stored"])
+    except OSError as error:
+        raise HostError(f"Cannot pass the photo to SoftShadow: {error}") from error

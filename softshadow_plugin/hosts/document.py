@@ -1,0 +1,123 @@
+"""What the shared logic needs of a host's document, and where in it the layer belongs."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from .exchange import Form, HostError
+
+LAYER_NAME = "Remove Shadow"
+Layer = Any
+"""The host's own object."""
+
+_STRIP_PIXELS = 1 << 20
+_TILE_ROWS = 64
+
+
+class Area(NamedTuple):
+    """In pixels of the canvas."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def within(self, other: Area) -> Area:
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        bottom = min(self.y + self.height, other.y + other.height)
+        return Area(x, y, max(right - x, 0), max(bottom - y, 0))
+
+    def strips(self) -> list[Area]:
+        """Bands of whole tiles, small enough to keep the host responsive and its memory low."""
+        rows = max(_STRIP_PIXELS // self.width // _TILE_ROWS, 1) * _TILE_ROWS
+        return [Area(self.x, top, self.width, rows).within(self) for top in range(self.y, self.y + self.height, rows)]
+
+
+class Place(NamedTuple):
+    area: Area
+    below: Layer
+    """The new layer goes right above this one, and the photo is what shows from here down."""
+    replaced: Layer | None
+
+
+class Document(ABC):
+    title: str
+    canvas: Area
+
+    @abstractmethod
+    def form(self) -> Form:
+        """Raises `HostError` for a kind of document that cannot be relit."""
+
+    @abstractmethod
+    def siblings(self) -> tuple[list[Layer], int]:
+        """The layers in the active layer's group, from the bottom up, and the active one's index."""
+
+    @abstractmethod
+    def bounds(self, layer: Layer) -> Area: ...
+
+    @abstractmethod
+    def visible(self, layer: Layer) -> bool: ...
+
+    @abstractmethod
+    def opacity(self, layer: Layer) -> float: ...
+
+    @abstractmethod
+    def stored(self, layer: Layer) -> str | None:
+        """The edit that a layer of ours was made from. None for any other layer."""
+
+    @abstractmethod
+    def selected(self) -> Area | None:
+        """The selection's bounds, if there is one."""
+
+    @abstractmethod
+    def read_selection(self, strip: Area) -> bytes | memoryview:
+        """One byte a pixel."""
+
+    @abstractmethod
+    def read_photo(self, place: Place) -> Iterator[bytes | memoryview]:
+        """Each strip of the area, with the layers above `place.below` left out."""
+
+    @abstractmethod
+    def add(self, place: Place, strips: Iterable[tuple[Area, bytes]], opacity: float, stored: str) -> Layer:
+        """Add the layer as one undo step, or nothing if `strips` raises. It inherits the replaced layer's mask."""
+
+    @abstractmethod
+    def show_progress(self, step: str, share: float | None) -> None:
+        """Called often. It may raise to cancel."""
+
+
+def find_place(document: Document, refine: bool) -> Place:
+    """Refining replaces the layer that we made before, and so does removing, unless a selection asks for one more."""
+    layers, active = document.siblings()
+    if not document.visible(layers[active]) and document.stored(layers[active]) is None:
+        raise HostError("The active layer is hidden. Choose the photo's layer and try again.")
+    area = document.bounds(layers[active]).within(document.canvas)
+    if not (area.width and area.height):
+        raise HostError("The active layer is empty or off the canvas. Choose the photo's layer and try again.")
+    selected = document.selected()
+    if selected and 0 in selected.within(area)[2:]:
+        raise HostError("The selection lies outside the active layer.")
+    ours = _ours(document, layers, active, area)
+    if ours is None:
+        return Place(area, layers[active], None)
+    if selected and not refine:
+        return Place(area, layers[ours], None)
+    if ours == 0:
+        raise HostError("There is no photo under this layer. Move it above the photo and try again.")
+    return Place(area, layers[ours - 1], layers[ours])
+
+
+def _ours(document: Document, layers: list[Layer], active: int, area: Area) -> int | None:
+    """The active layer if it is ours, else the top of our layers that lie on it, else the next of ours on its area."""
+    ours = [index for index in range(active, len(layers)) if document.stored(layers[index]) is not None]
+    if active in ours:
+        return active
+    top = active
+    while top + 1 in ours:
+        top += 1
+    if top > active:
+        return top
+    return next((index for index in ours if document.bounds(layers[index]).within(document.canvas) == area), None)

@@ -1,0 +1,1 @@
+"""The shim for GIMP 3."""

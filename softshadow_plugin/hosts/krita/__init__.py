@@ -1,0 +1,1 @@
+"""The shim for Krita 5.1 to 6."""
