@@ -28,6 +28,11 @@ def blurred(values: Floats, sigma: float) -> Floats:
     return cv2.GaussianBlur(values, (side, side), sigma, borderType=cv2.BORDER_REPLICATE)
 
 
+def weighted_mean(values: Floats, weight: Floats, sigma: float) -> Floats:
+    """The mean around each pixel of an (H, W) map, counting each neighbour by its weight."""
+    return blurred(values * weight, sigma) / (blurred(weight, sigma) + 1e-9)
+
+
 def highest(values: Floats, radius: int) -> Floats:
     return cv2.dilate(values, np.ones((2 * radius + 1,) * 2, np.uint8))
 

@@ -1,9 +1,10 @@
 """Fits the networks' coarse gain to the photo's own edges.
 
 A gain that is merely enlarged is softer than the shadow it undoes, and leaves a dark rim inside the edge and a bright
-one outside. So it is enlarged an octave at a time. At each, the fine detail that is left in the relit picture is moved
-into the gain, as far as the gain's slope explains the photo's: wholly on a shadow's edge, and not at all on texture or
-on the edge of an object. The gain never leaves the range of its neighbours, so flat areas and zeros stay as they are.
+one outside. So it is enlarged an octave at a time, and at each the rim that shows in the relit picture is moved into
+the gain. Detail counts as rim only where the gain's slope explains the photo's, which spares the edges of objects, and
+only as far as it stands out from the texture nearby. The gain never leaves the range of its neighbours, so flat areas
+and zeros stay as they are.
 """
 
 import math
@@ -14,10 +15,14 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.core.maps import blurred, highest, lowest, resized
+from softshadow_plugin.core.maps import blurred, highest, lowest, resized, weighted_mean
+from softshadow_plugin.engine.grain import matched_grain
 from softshadow_plugin.engine.reduction import BLACK, Reduction
 
-P = dict(detail=1.5, window=1.5, texture=1.0, floor=0.02, reach=2, first=1.0, cut=0.1, dfirst=1.5)
+GENTLE_SLOPE = 0.045
+"""Log gain a pixel. A ramp no steeper than this is already resolved."""
+TEXTURE_ENERGY = 1.6
+"""Mean square over squared mean magnitude, for ordinary (Gaussian) texture."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,35 +37,42 @@ class Fit:
 
 def fit(log_gain: Floats, reduction: Reduction, job: Job) -> Fit:
     """`log_gain` is (R, R), on sRGB's scale."""
+    if not log_gain.any():
+        return Fit(*np.zeros((2, *reduction.shape), np.float32))
     start = np.minimum(log_gain.shape, reduction.shape)
     growth = np.divide(reduction.shape, start)
-    octaves = math.ceil(math.log2(growth.max()) - 0.2)
-    shapes = [
-        tuple(int(n) for n in np.rint(start * growth ** (i / max(octaves, 1)))) for i in range(max(octaves, 1) + 1)
-    ]
-    log_gain = resized(log_gain, shapes[0])
-    for i, shape in enumerate(shapes):
+    octaves = max(math.ceil(math.log2(growth.max()) - 0.2), 1)
+    log_gain = resized(log_gain, tuple(start))
+    for octave in range(octaves + 1):
         job.check()
-        weight = _edge_weight(log_gain, reduction.guide(log_gain.shape))
-        if i == 0:
-            weight = weight * P["first"]
-        low, high = lowest(log_gain, P["reach"]), highest(log_gain, P["reach"])
-        log_gain, weight, low, high = (resized(values, shape) for values in (log_gain, weight, low, high))
-        relit = reduction.guide(shape) + log_gain
-        log_gain = cv2.min(
-            cv2.max(log_gain - weight * (relit - blurred(relit, P["dfirst" if i == 0 else "detail"])), low), high
-        )
-    kept = cv2.exp(log_gain * -reduction.gamma)
-    kept[log_gain <= 0] = 1
-    weight = _edge_weight(log_gain, reduction.guide(reduction.shape))
-    return Fit(1 - kept, weight * kept / (reduction.brightness + BLACK**reduction.gamma))
+        shape = tuple(int(side) for side in np.rint(start * growth ** (octave / octaves)))
+        log_gain, moved = _refined(log_gain, shape, reduction)
+    log_gain = matched_grain(log_gain, reduction)
+    kept = np.exp(log_gain * -reduction.gamma)
+    sharp = (moved * 2 - 1).clip(0, 1)
+    return Fit(1 - kept, sharp * kept / (reduction.brightness + np.float32(BLACK**reduction.gamma)))
 
 
-def _edge_weight(log_gain: Floats, guide: Floats) -> Floats:
+def _refined(coarse: Floats, shape: tuple[int, ...], reduction: Reduction) -> tuple[Floats, Floats]:
+    """The log gain at `shape`, and the share of each pixel's detail that was moved into it."""
+    relit = reduction.relit(coarse)
+    edge = _edge_weight(coarse, relit)
+    reach = 3.2 if shape == coarse.shape else 2
+    aside = np.square(1 - edge)
+    expected = weighted_mean(relit, aside + 0.05, reach)
+    fine = resized(coarse, shape)
+    detail = reduction.relit(fine) - resized(expected, shape)
+    texture = weighted_mean(resized(np.abs(detail), coarse.shape), aside * aside + 1e-3, 0.75 * reach)
+    explained = resized(TEXTURE_ENERGY * texture * texture, shape) / (blurred(detail * detail, 0.8) + 1e-8)
+    moved = resized(edge, shape) * (1 - explained).clip(0, 1)
+    fine = cv2.max(fine - moved * detail, resized(lowest(coarse, 1), shape))
+    return cv2.min(fine, resized(highest(coarse, 1), shape)), moved
+
+
+def _edge_weight(log_gain: Floats, relit: Floats) -> Floats:
     """0..1: the share of the local slope that is the shadow's, against what is left once it is relit."""
-    shadow, rest = (blurred(_slope_energy(values), P["window"]) for values in (log_gain, guide + log_gain))
-    share = shadow / (shadow + P["texture"] * rest + P["floor"] ** 2)
-    return np.clip((share - P["cut"]) / (1 - 2 * P["cut"]), 0, 1)
+    shadow, rest = (blurred(_slope_energy(values), 0.6) for values in (log_gain, relit))
+    return np.clip(1.25 * shadow / (shadow + rest + GENTLE_SLOPE**2) - 0.125, 0, 1)
 
 
 def _slope_energy(values: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """The networks in ONNX Runtime: the path for the CPU."""
 
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -12,26 +11,14 @@ from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.onnx_cache import exported
-
-# The official builds report to Microsoft unless this is set before they load.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime
-
-onnxruntime.disable_telemetry_events()
+from softshadow_plugin.engine.onnx_runtime import load
 
 
 class OnnxBackend:
     def __init__(self, checkpoint: Path, job: Job) -> None:
         folder = exported(checkpoint, job)
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        # Idle threads that spin would take the cores from the pixel work that follows each call.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._graphs = {
-                name: onnxruntime.InferenceSession(folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
-                for name in ("encode", "decode", "remove")
-            }
+            self._graphs = {name: load(folder / f"{name}.onnx") for name in ("encode", "decode", "remove")}
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             shutil.rmtree(folder, ignore_errors=True)
             raise ModelError(f"the prepared model in {folder} was corrupt and has been deleted; run again") from error

@@ -1,5 +1,6 @@
 """Each checkpoint's ONNX graphs, made on first use and kept."""
 
+import errno
 import hashlib
 import os
 import shutil
@@ -36,6 +37,8 @@ def exported(checkpoint: Path, job: Job) -> Path:
             partial = root / "partial"
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(parents=True)
+            if shutil.disk_usage(partial).free < 2 * base.stat().st_size:  # the exporter's own error would be obscure
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             try:
                 _run_exporter(checkpoint, base, partial, job)
                 partial.rename(folder)
@@ -62,6 +65,4 @@ def _run_exporter(checkpoint: Path, base: Path, folder: Path, job: Job) -> None:
             exporter.kill()
     if exporter.returncode:
         cause = output.strip().rpartition("\n")[2] if exporter.returncode > 0 else "the exporter was killed"
-        if (number := cause.removeprefix("errno ")).isdigit():
-            raise OSError(int(number), os.strerror(int(number)))
         raise ModelError(f"{checkpoint}: cannot prepare the model: {cause}")

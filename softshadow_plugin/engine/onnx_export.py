@@ -6,6 +6,7 @@ It runs as its own process, so that torch's memory and libraries never enter the
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 from softshadow_models.builder import load_for_inference
 from softshadow_models.checkpoint import PROMPT_SLOTS, CheckpointError
 from softshadow_models.contracts import no_prompts
+from softshadow_plugin.engine.onnx_runtime import optimise
 
 
 class _Graph(nn.Module):
@@ -40,7 +42,9 @@ def export(checkpoint: Path, base: Path, folder: Path) -> None:
             graph.eval(), (list(inputs.values()),), input_names=list(inputs), dynamic_shapes=(dynamic,), verbose=False
         )
         assert program is not None
-        program.save(folder / f"{name}.onnx", external_data=True)
+        with TemporaryDirectory(dir=folder) as scratch:
+            program.save(raw := Path(scratch, "raw.onnx"), external_data=True)
+            optimise(raw, folder / f"{name}.onnx")
 
     write("encode", _Graph(model.masker, lambda masker, x: masker.encode(x)), {"photo": photo})
     decode = _Graph(model.masker, lambda masker, at, kinds, *maps: masker.decode(list(maps), at, kinds))
@@ -54,5 +58,3 @@ if __name__ == "__main__":
         export(*map(Path, sys.argv[1:]))
     except CheckpointError as error:
         sys.exit(str(error))
-    except OSError as error:
-        sys.exit(f"errno {error.errno}")

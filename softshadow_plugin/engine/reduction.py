@@ -10,7 +10,7 @@ from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats
 from softshadow_plugin.core.maps import brightness, resized, squashed
 from softshadow_plugin.core.photo import Photo
 
-GRID_SIDE = 1536
+GRID_SIDE = 1280
 """The longest side of the grid on which the gain is fitted."""
 BLACK = 0.03
 """An sRGB level that is added before taking logarithms, so that noise in the blacks does not pass for an edge."""
@@ -31,7 +31,7 @@ class Reduction:
         self.gamma = max(math.log(max(greys[1], 1e-4) / max(greys[0], 1e-4)) / math.log(3), 0.1)
         """The power that takes sRGB ratios to the photo's: 1 for sRGB, about 2.1 for linear light."""
         self._views: dict[int, Floats] = {}
-        self._guides: dict[tuple[int, ...], Floats] = {}
+        self._tones: dict[tuple[int, ...], Floats] = {}
 
     def shrunk(self, pixels: Pixels) -> Pixels:
         """Any full-size array on the grid."""
@@ -54,11 +54,16 @@ class Reduction:
         """(H, W) on the grid, in the photo's own values with white at 1."""
         return brightness(self.seen.astype(np.float32)) / np.float32(white(self.pixels.dtype))
 
-    def guide(self, shape: tuple[int, ...]) -> Floats:
-        """Log brightness at `shape`, on sRGB's scale whatever the photo's curve."""
-        if shape not in self._guides:
-            self._guides[shape] = cv2.log(resized(self.brightness, shape) + BLACK**self.gamma) / np.float32(self.gamma)
-        return self._guides[shape]
+    def _tone(self, shape: tuple[int, ...]) -> Floats:
+        """Brightness at `shape`, on about sRGB's curve whatever the photo's."""
+        if shape not in self._tones:
+            own = resized(self.brightness, shape)
+            self._tones[shape] = own if abs(self.gamma - 1) < 0.01 else own ** np.float32(1 / self.gamma)
+        return self._tones[shape]
+
+    def relit(self, log_gain: Floats) -> Floats:
+        """Log brightness under an (H, W) log gain of any size."""
+        return np.log(self._tone(log_gain.shape) * np.exp(log_gain) + BLACK)
 
     def view(self, side: int) -> Floats:
         """(side, side, 3) sRGB in 0..1."""

@@ -82,7 +82,7 @@ class Session:
     def _find(self, clicks: Sequence[Click], allowed: Floats | None) -> Floats:
         shape = self._small.shape[:2]
         within = None if allowed is None else resized(allowed, shape)
-        return soft_mask(self._decode, clicks, within, self.reduction.guide(shape))
+        return soft_mask(self._decode, clicks, within, self.reduction.relit(np.zeros(shape, np.float32)))
 
     def _decode(self, clicks: Sequence[Click]) -> Floats:
         if not clicks and "automatic" in self._steps:

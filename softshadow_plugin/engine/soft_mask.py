@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.edit import Click
-from softshadow_plugin.core.maps import blurred, highest, lowest
+from softshadow_plugin.core.maps import blurred, highest, lowest, weighted_mean
 
 Decode = Callable[[Sequence[Click]], Floats]
 Area = NDArray[np.bool_]
@@ -119,7 +119,7 @@ def _follows_a_shadow_edge(area: Area, guide: Floats) -> bool:
     """Whether the photo steps down into the area along most of its border, as it does for a traced shadow."""
     inside = area.astype(np.float32)
     border = area & (lowest(inside, 1) == 0)
-    dark, lit = (blurred(guide * side, 2) / (blurred(side, 2) + 1e-6) for side in (inside, 1 - inside))
+    dark, lit = (weighted_mean(guide, side, 2) for side in (inside, 1 - inside))
     return bool(border.any() and np.mean((lit - dark)[border] > 0.06) > 0.7)
 
 

@@ -60,7 +60,7 @@ def writing_cache(name: str, job: Job) -> Iterator[Path]:
             lock.release()
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        cause = "the disk is full; free 400 MB" if full else f"{error.strerror}; mend that"
+        cause = "the disk is full; free 500 MB" if full else f"{error.strerror}; mend that"
         raise ModelError(
             f"cannot store the model in {folder}: {cause}, or set {CACHE_VARIABLE} to another folder"
         ) from error
@@ -100,7 +100,7 @@ def _download(base: Base, path: Path, job: Job) -> None:
                 headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
                 timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
                 with get_session().stream("GET", url, headers=headers, timeout=timeout, follow_redirects=True) as reply:
-                    if reply.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT:
+                    if reply.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT and headers:
                         file.seek(file.truncate(0))
                     for chunk in reply.iter_bytes():
                         file.write(chunk)

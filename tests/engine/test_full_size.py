@@ -1,0 +1,122 @@
+"""The step from a coarse gain to full size, given a gain that is right, so that the weights play no part."""
+
+import tracemalloc
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import scenes
+from softshadow_models.checkpoint import ModelInfo
+from softshadow_plugin.core.arrays import from_floats, to_floats
+from softshadow_plugin.core.colour import ColourSpace
+from softshadow_plugin.core.edit import Edit
+from softshadow_plugin.core.maps import blurred, resized
+from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.engine.session import Session
+
+
+class Oracle:
+    """Networks that know the true gain, but only at 224 px and a little blurred."""
+
+    info = ModelInfo("oracle", 224, 224, "")
+
+    def __init__(self, mask):
+        kept = scenes.cast(np.ones(3, np.float32), mask)
+        self.mask = resized(mask, (224, 224))
+        self.log_gain = blurred(-np.log(resized(kept, (224, 224))), 0.7).clip(0)
+
+    def encode(self, photo):
+        return []
+
+    def decode(self, *_):
+        return self.mask
+
+    def remove(self, *_):
+        return self.log_gain
+
+
+def relit(free, mask, dtype=np.uint8, edit=None):
+    pixels = from_floats(scenes.cast(free, mask), dtype)
+    return Session(Photo(pixels), Oracle(mask)).relight(edit)
+
+
+@pytest.fixture(scope="module")
+def large():
+    free, mask = scenes.ground(6000, 4000, grain=0.01), scenes.shadow_mask(6000, 4000, penumbra=2 / 6000)
+    return free, mask, relit(free, mask)
+
+
+def test_a_sharp_shadow_in_24_megapixels_leaves_no_rim(large):
+    free, mask, relight = large
+    window = np.s_[600:2600, 500:2800]
+    side = (mask[window] > 0.5).astype(np.uint8)
+    inside, outside = (cv2.distanceTransform(area, cv2.DIST_L2, 3) for area in (side, 1 - side))
+    ring = np.rint((inside - outside).clip(-90, 90) + 90).astype(int).ravel()
+
+    def rim(result):
+        """The worst mean error, in levels, at any one distance from the edge."""
+        error = (result[window] - 255 * free[window]).mean(2).ravel()
+        return np.abs(np.bincount(ring, error) / np.bincount(ring).clip(1)).max()
+
+    enlarged = relight.photo.pixels * np.exp(cv2.resize(Oracle(mask).log_gain, (6000, 4000)))
+    assert rim(enlarged) > 30
+    assert rim(relight.render()) < 4
+
+
+def test_rendering_makes_no_full_size_float_copy(large):
+    relight = large[2]
+    tracemalloc.start()
+    relight.render()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < relight.photo.pixels.nbytes + 12e6 * cv2.getNumThreads()
+
+
+def test_texture_survives_in_a_soft_penumbra():
+    free, mask = scenes.ground(900, 600, grain=0.1), scenes.shadow_mask(900, 600, penumbra=0.008)
+    result, penumbra = to_floats(relit(free, mask).render()), (mask > 0.2) & (mask < 0.8)
+    kept, true = ((values - blurred(values, 2))[penumbra].std() for values in (result, free))
+    assert kept > 0.85 * true
+
+
+def test_grain_that_is_rougher_in_the_shadow_is_calmed():
+    mask = scenes.shadow_mask(900, 600)
+    grain = np.random.default_rng(0).standard_normal((600, 900), np.float32) * 0.04 * (1 + 0.4 * mask)
+    result = to_floats(relit(np.repeat(0.6 * (1 + grain[..., None]), 3, 2), mask).render())[..., 1]
+    inside, outside = (scenes.around(result, at).std() for at in (scenes.SHADOWS[0], scenes.LIT))
+    assert inside == pytest.approx(outside, rel=0.15)
+
+
+@pytest.mark.parametrize(("dtype", "levels"), [(np.uint8, 2 / 255), (np.uint16, 3 / 65535), (np.float32, 1e-6)])
+def test_the_layer_in_colour_dodge_gives_the_result(dtype, levels):
+    relight = relit(scenes.ground(1500, 1000), scenes.shadow_mask(1500, 1000, 0.0005), dtype, Edit(strength=0.6))
+    photo, layer, result = map(to_floats, (relight.photo.pixels, relight.layer(), relight.render()))
+    assert relight.render().dtype == relight.layer().dtype == dtype
+    assert np.abs(0.4 * photo + 0.6 * np.minimum(photo / (1 - layer), 1) - result).max() <= levels
+    assert np.array_equal(scenes.around(result, scenes.LIT), scenes.around(photo, scenes.LIT))
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from([(1, 1), (1, 3000), (2900, 2), (7, 5), (1281, 401), (403, 2567)]),
+    st.sampled_from([1, 3]),
+    st.sampled_from([np.uint8, np.uint16, np.float32]),
+    st.integers(0, 999),
+)
+def test_any_shape_only_brightens_and_any_window_matches_the_whole(shape, channels, dtype, seed):
+    rng = np.random.default_rng(seed)
+    mask = scenes.shadow_mask(300, 200, 0.001)
+    values = (1 - 0.5 * resized(mask, shape))[..., None] * rng.uniform(0.6, 0.7, (*shape, channels))
+    pixels = from_floats(values, dtype)
+    edit = Edit().with_prompts(shape[::-1], boxes=[(0, 0, shape[1], shape[0])] * (seed % 2))
+    relight = Session(Photo(pixels, colour=ColourSpace(channels=channels)), Oracle(mask)).relight(edit)
+    whole = relight.render()
+    assert (whole.shape, whole.dtype) == (pixels.shape, pixels.dtype)
+    assert (whole >= pixels).all()
+    assert relight.preview().shape == relight.reduction.pixels.shape
+    assert relight.mask().shape == shape
+    (top, bottom), (left, right) = (sorted(rng.choice(side + 1, 2, replace=False)) for side in shape)
+    assert np.array_equal(relight.render((left, top, right, bottom)), whole[top:bottom, left:right])

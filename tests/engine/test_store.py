@@ -1,0 +1,106 @@
+"""The download, against a server on this machine."""
+
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import pytest
+
+from softshadow_models.bases import Base
+from softshadow_plugin.core.errors import Cancelled, ModelError
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.engine import store
+from softshadow_plugin.engine.terminal import terminal_job
+
+WEIGHTS = np.random.default_rng(0).bytes(600_000)
+BASE = Base("maker/model", "main", "model.safetensors", len(WEIGHTS), hashlib.sha256(WEIGHTS).hexdigest())
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
+        server.starts.append(start)
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(server.body) - start))
+        self.end_headers()
+        self.wfile.write(server.body[start : server.cut])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.body, server.cut, server.ranges, server.starts = WEIGHTS, None, True, []
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv(store.CACHE_VARIABLE, str(tmp_path))
+        monkeypatch.delenv(store.BASE_VARIABLE, raising=False)
+        yield server
+        server.shutdown()
+
+
+def test_it_downloads_once_with_a_progress_bar(hub, capsys):
+    with terminal_job() as job:
+        assert store.base_weights(BASE, job).read_bytes() == WEIGHTS
+    assert "Downloading the model: 100%" in capsys.readouterr().err
+    assert store.base_weights(BASE).read_bytes() == WEIGHTS
+    assert hub.starts == [0]
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_broken_download_resumes_if_the_server_can(hub, ranges):
+    hub.cut, hub.ranges = 250_000, ranges
+    with pytest.raises(ModelError, match="run again to resume"):
+        store.base_weights(BASE)
+    hub.cut = None
+    assert store.base_weights(BASE).read_bytes() == WEIGHTS
+    assert hub.starts == [0, 250_000 * ranges]
+
+
+def test_a_cancelled_download_resumes(hub):
+    job = Job(lambda *_: job.cancel())
+    with pytest.raises(Cancelled):
+        store.base_weights(BASE, job)
+    assert store.base_weights(BASE).read_bytes() == WEIGHTS
+    assert hub.starts[1] > 0
+
+
+def test_offline_says_what_to_do(hub, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(ModelError, match=f"Connect to the internet.*{store.BASE_VARIABLE}"):
+        store.base_weights(BASE)
+
+
+def test_a_corrupt_download_is_never_used(hub):
+    hub.body = WEIGHTS[::-1]
+    with pytest.raises(ModelError, match=r"corrupt.*run again"):
+        store.base_weights(BASE)
+    hub.body = WEIGHTS
+    store.base_weights(BASE).write_bytes(b"spoiled later")
+    assert store.base_weights(BASE).read_bytes() == WEIGHTS
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_says_what_to_do(hub, tmp_path):
+    (tmp_path / "maker--model--model.safetensors.partial").symlink_to("/dev/full")
+    with pytest.raises(ModelError, match=f"disk is full.*{store.CACHE_VARIABLE}"):
+        store.base_weights(BASE)
+
+
+def test_a_named_folder_is_verified_and_nothing_is_downloaded(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv(store.BASE_VARIABLE, str(tmp_path))
+    path = tmp_path / BASE.filename
+    with pytest.raises(ModelError, match="is missing; save https"):
+        store.base_weights(BASE)
+    path.write_bytes(WEIGHTS[:-1])
+    with pytest.raises(ModelError, match="wrong checksum"):
+        store.base_weights(BASE)
+    path.write_bytes(WEIGHTS)
+    assert store.base_weights(BASE) == path
+    assert hub.starts == []
