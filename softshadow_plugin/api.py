@@ -12,7 +12,7 @@ from PIL import Image
 
 from softshadow_plugin.core.arrays import Floats, Pixels, to_floats
 from softshadow_plugin.core.edit import Edit
-from softshadow_plugin.core.files import photo_from_array, photo_from_pil, read_mask, read_photo
+from softshadow_plugin.core.files import mask_from_photo, photo_from_array, photo_from_pil, read_mask, read_photo
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine import store
 from softshadow_plugin.engine.export import save_result
@@ -101,8 +101,7 @@ def _mask(source: Source) -> Floats:
         return read_mask(Path(source))
     if isinstance(source, np.ndarray) and source.dtype.kind in "biu" and source.max(initial=0) <= 1:
         source = source.astype(np.float32)
-    photo = _photo(source)
-    return to_floats(photo.pixels.max(2)).clip(0, 1) * (1 if photo.alpha is None else to_floats(photo.alpha))
+    return mask_from_photo(_photo(source))
 
 
 def _plain(pixels: Pixels) -> Pixels:

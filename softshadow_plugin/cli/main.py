@@ -2,15 +2,17 @@
 
 import argparse
 import logging
+import os
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
-from softshadow_plugin.cli import doctor, evaluate, host, install, remove
+from softshadow_plugin.cli import app, doctor, evaluate, host, install, remove, train
 from softshadow_plugin.core.errors import SoftShadowError
 
-COMMANDS = (remove, install, doctor, evaluate, host)
+COMMANDS = (remove, install, doctor, train, evaluate, host)
 
 
 class Parser(argparse.ArgumentParser):
@@ -30,13 +32,25 @@ class Version(argparse.Action):
         parser.exit()
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = Parser(prog="softshadow", description="Remove shadows from photos, on this computer and at full size.")
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(
+        prog="softshadow",
+        usage="softshadow [PHOTO | FOLDER]\n       softshadow COMMAND ...",
+        description="Remove shadows from photos, on this computer and at full size. With no command, open the app.",
+    )
     parser.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
-    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(prog="softshadow", metavar="COMMAND", required=True)
     for command in COMMANDS:
         command.add_parser(subparsers)
-    args = parser.parse_args(argv)
+    if not words or (len(words) == 1 and words[0] not in subparsers.choices and not words[0].startswith("-")):
+        if words and not os.path.exists(words[0]):  # noqa: PTH110 - Path.exists raises on an over-long name
+            parser.error(f"{words[0]}: no such photo, folder or command")
+        return argparse.Namespace(run=lambda _: app.run(Path(words[0]) if words else None))
+    return parser.parse_args(words)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parse(sys.argv[1:] if argv is None else argv)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("softshadow: %(message)s"))
     logging.getLogger("softshadow").handlers = [handler]

@@ -112,3 +112,15 @@ def test_help_imports_nothing_heavy():
     assert "remove" in done.stdout
     assert "argparse" in imported
     assert not imported & {"numpy", "torch", "PIL", "PyQt6", "cv2", "pyvips"}
+
+
+@pytest.mark.parametrize(("line", "opened"), [("", None), ("photo.png", Path("photo.png")), (".", Path())])
+def test_with_no_command_the_app_opens(line, opened, monkeypatch):
+    calls = []
+    monkeypatch.setattr("softshadow_plugin.cli.app.run", lambda path: calls.append(path) or 0)
+    assert (softshadow(line), calls) == (0, [opened])
+
+
+def test_a_mistyped_command_does_not_open_the_app(capsys):
+    assert softshadow("remvoe") == 2
+    assert "remvoe: no such photo, folder or command" in capsys.readouterr().err
