@@ -9,7 +9,7 @@ from PIL import Image
 
 from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_plugin.core.files import spaces
-from softshadow_plugin.core.files.exif import JPEG_ROOM, LAYOUT_TAGS, LONG, SHORT, Exif, Tag
+from softshadow_plugin.core.files.exif import JPEG_ROOM, LAYOUT_TAGS, LONG, SHORT, UNDEFINED, Exif, Tag, Value
 from softshadow_plugin.core.files.formats import WRITABLE
 from softshadow_plugin.core.files.stored import Stored
 from softshadow_plugin.core.photo import Metadata, Photo
@@ -54,12 +54,13 @@ def _exif_for(photo: Photo, format: str, notes: list[str]) -> bytes | None:
         }
     stale = (LAYOUT_TAGS | {Tag.IPTC}) - {Tag.WIDTH, Tag.HEIGHT}
     tags.main = {tag: value for tag, value in tags.main.items() if tag not in stale}
-    if Tag.ORIENTATION in tags.main:
+    # AVIF has its own tag for this, and its encoder would rewrite the EXIF to take this one out.
+    if tags.main.pop(Tag.ORIENTATION, None) and format != "avif":
         tags.main[Tag.ORIENTATION] = tags.value(SHORT, 1)
     # These formats have no place for IPTC or resolution but EXIF.
     only_exif = format in ("webp", "avif", "heic")
     if only_exif and metadata.iptc:
-        tags.set_iptc(metadata.iptc)
+        tags.main[Tag.IPTC] = Value(UNDEFINED, metadata.iptc)
     if metadata.dpi and (only_exif or Tag.X_RESOLUTION in tags.main):
         tags.set_dpi(metadata.dpi)
     if not (tags.main or tags.camera or tags.gps):

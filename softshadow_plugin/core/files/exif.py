@@ -37,6 +37,10 @@ class Tag(IntEnum):
     PLANAR = 284
     RESOLUTION_UNIT = 296
     PREDICTOR = 317
+    TILE_WIDTH = 322
+    TILE_HEIGHT = 323
+    TILE_OFFSETS = 324
+    TILE_SIZES = 325
     EXTRA_SAMPLES = 338
     SAMPLE_FORMAT = 339
     THUMBNAIL_OFFSET = 513
@@ -140,10 +144,6 @@ class Exif:
 
     def blob(self, tag: int) -> bytes | None:
         return self.main[tag].data or None if tag in self.main else None
-
-    def set_iptc(self, records: bytes) -> None:
-        # By custom this tag is typed as whole 32-bit words.
-        self.main[Tag.IPTC] = Value(LONG, records + bytes(-len(records) % 4))
 
     @property
     def orientation(self) -> int:

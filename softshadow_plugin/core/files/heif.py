@@ -8,8 +8,10 @@ import pillow_heif
 
 from softshadow_plugin.core.arrays import Pixels
 from softshadow_plugin.core.files import spaces
+from softshadow_plugin.core.files.boxes import boxes
 from softshadow_plugin.core.files.exif import JPEG_PREFIX
 from softshadow_plugin.core.files.stored import (
+    DAMAGED,
     DEPTH_NOTE,
     FRAMES_NOTE,
     GAIN_MAP_NOTE,
@@ -37,6 +39,13 @@ def _decode(file: BinaryIO, *, av1: bool) -> Stored:
     data = file.read()
     container = pillow_heif.open_heif(data, convert_hdr_to_8bit=False)
     check_size(*container.size)
+    # libheif leaves a tile blank if its data is missing, or is the zeros of an unfinished download.
+    if any(
+        end > len(data) or data.endswith(bytes(1 << 16), start, end)
+        for kind, start, end in boxes(data)
+        if kind == b"mdat"
+    ):
+        raise Refusal(DAMAGED)
     info, bits = container.info, container.info["bit_depth"]
     profile = info.get("icc_profile")
     if points := info.get("nclx_profile"):
@@ -77,7 +86,7 @@ def _dropped(container: Any, data: bytes) -> Iterator[str]:
         yield "the camera's mattes and other auxiliary pictures were dropped"
     if len(container) > 1 or data[8:12] in (b"avis", b"msf1"):
         yield FRAMES_NOTE
-    if b"mpvd" in data and data.count(b"ftyp") > 1:
+    if any(kind == b"mpvd" for kind, _, _ in boxes(data)):
         yield VIDEO_NOTE
 
 
@@ -115,22 +124,34 @@ def encode_avif(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
     bits, notes = _depth(photo, encoding, 12)
     subsampling = "4:4:4" if encoding.subsampling == "4:4:4" else "4:2:0"
     if bits == 8:
-        # Pillow stores EXIF as it is given, where libvips rewrites it; but Pillow has only 8 bits.
+        # Pillow takes EXIF as it is given, but has only 8 bits.
         from softshadow_plugin.core.files import pillow
 
         pillow.save(photo, file, "AVIF", quality=_AVIF_QUALITY, speed=8, subsampling=subsampling)
-        return notes
+    else:
+        file.write(_deep_avif(photo, bits, subsampling))
+    return notes
+
+
+def _deep_avif(photo: Photo, bits: int, subsampling: str) -> bytes:
     from softshadow_plugin.core.files import vips
 
-    image = vips.image_of(interleave(photo))
-    exif = photo.metadata.exif and JPEG_PREFIX + photo.metadata.exif
-    for name, data in (
-        ("icc-profile-data", photo.colour.profile),
-        ("exif-data", exif),
-        ("xmp-data", photo.metadata.xmp),
-    ):
+    image, exif = vips.image_of(interleave(photo)), photo.metadata.exif or b""
+    for name, data in (("icc-profile-data", photo.colour.profile), ("xmp-data", photo.metadata.xmp)):
         if data:
             image.set_type(vips.BLOB, name, data)
-    options = {"subsample_mode": "off" if subsampling == "4:4:4" else "on", "keep": "all" if exif else "icc:xmp"}
-    file.write(image.heifsave_buffer(compression="av1", Q=_AVIF_QUALITY, bitdepth=bits, effort=1, **options))
-    return notes
+    # libvips rewrites EXIF and loses tags, so it is given a filler, which ours then overwrites.
+    filler = "#" * max(len(exif), 32)
+    image.set_type(vips.TEXT, "exif-ifd0-ImageDescription", filler)
+    coded: bytes = image.heifsave_buffer(
+        compression="av1",
+        Q=_AVIF_QUALITY,
+        bitdepth=bits,
+        effort=1,
+        subsample_mode="off" if subsampling == "4:4:4" else "on",
+        keep="icc:xmp" + ":exif" * bool(exif),
+    )
+    if not exif:
+        return coded
+    start = coded.rindex(JPEG_PREFIX, 0, coded.index(filler.encode())) + len(JPEG_PREFIX)
+    return coded[:start] + exif + coded[start + len(exif) :]

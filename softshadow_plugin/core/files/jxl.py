@@ -2,12 +2,12 @@
 
 import io
 import math
-from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
 
 from softshadow_plugin.core.files import jpeg, spaces
+from softshadow_plugin.core.files.boxes import boxes
 from softshadow_plugin.core.files.stored import (
     DAMAGED,
     FRAMES_NOTE,
@@ -25,8 +25,9 @@ _RATIOS = (0, 1, 12 / 10, 4 / 3, 3 / 2, 16 / 9, 5 / 4, 2)
 
 def decode(file: BinaryIO) -> Stored:
     data = file.read()
-    boxes = dict(reversed(list(_boxes(data))))
-    width, height = _size(boxes.get(b"jxlc") or boxes.get(b"jxlp", b"")[4:] or data)
+    contained = list(boxes(data)) if data[4:8] == b"JXL " else []
+    starts = {kind: data[start : start + 32] for kind, start, _ in reversed(contained)}
+    width, height = _size(starts.get(b"jxlc") or starts.get(b"jxlp", b"")[4:] or data)
     check_size(width, height)
     # One library gives the profile but only 8 bits, and the other every depth but no profile.
     try:
@@ -38,32 +39,26 @@ def decode(file: BinaryIO) -> Stored:
     if was_jpeg:
         return jpeg.decode(io.BytesIO(preview))
     spaces.refuse_hdr_profile(bytes(profile))
-    samples, notes = imagecodecs.jpegxl_decode(data), [GAIN_MAP_NOTE] if b"jhgm" in boxes else []
-    if samples.ndim > (2 if header.num_channels == 1 else 3):
+    samples, notes = imagecodecs.jpegxl_decode(data), [GAIN_MAP_NOTE] if b"jhgm" in starts else []
+    if samples.ndim > (2 if header.num_channels == 1 and not header.has_alpha_channel else 3):
         samples = samples[0]
         notes.append(FRAMES_NOTE)
     if samples.dtype.kind == "f":
         samples = samples.astype(np.float32, copy=False)
-    elif samples.itemsize == 2 and header.mode != "I;16":
+    elif samples.itemsize == 2:
         # Samples of 10 to 15 bits come unscaled, and only their ratio to the 8-bit picture tells how many.
-        ratio = max(int(samples.max()), 1) / max(int(np.frombuffer(preview, np.uint8).max()), 1)
+        brightest = (
+            np.frombuffer(preview, np.uint16).max() / 256
+            if header.mode == "I;16"
+            else np.frombuffer(preview, np.uint8).max()
+        )
+        ratio = max(int(samples.max()), 1) / max(float(brightest), 1)
         bits = min(16, max(9, 8 + round(math.log2(ratio))))
         samples = samples if bits == 16 else widen(samples << (16 - bits), bits)
     found = {bytes(part.box_type): bytes(part.data) for part in parts}
     exif = found.get(b"Exif", b"")
     metadata = Metadata(exif[4 + int.from_bytes(exif[:4]) :] or None, found.get(b"xml "))
     return Stored(np.atleast_3d(samples), bytes(profile), 1, metadata, notes=notes, turned=True)
-
-
-def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """Each box's type, and the start of its contents."""
-    at = 0
-    while data[4:8] == b"JXL " and at + 8 <= len(data):
-        size, start = int.from_bytes(data[at : at + 4]), at + 8
-        if size == 1:
-            size, start = int.from_bytes(data[start : start + 8]), start + 8
-        yield data[at + 4 : at + 8], data[start : start + 32]
-        at += max(size, 8) if size else len(data)
 
 
 def _size(stream: bytes) -> tuple[int, int]:

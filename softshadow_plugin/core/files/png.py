@@ -75,7 +75,8 @@ def _raw_profiles(text: list[tuple[str, str]]) -> dict[str, bytes]:
     for keyword, value in text:
         if keyword.startswith(_RAW):
             with suppress(ValueError, IndexError):
-                found[keyword.removeprefix(_RAW).lower()] = bytes.fromhex(value.split("\n", 3)[3])
+                length, *lines = value.split("\n", 2)[2].split()
+                found[keyword.removeprefix(_RAW).lower()] = bytes.fromhex("".join(lines)[: 2 * int(length)])
     return found
 
 

@@ -1,6 +1,12 @@
 """Camera raw, developed with the `raw` extra."""
 
 import io
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 from softshadow_plugin.core import icc
@@ -11,6 +17,7 @@ from softshadow_plugin.core.files.stored import DAMAGED, Refusal, Stored, check_
 _NOTE = "the raw file was developed to 16-bit sRGB with the camera's white balance, and its maker note was dropped"
 # Description, make, model, software, date, artist, copyright and IPTC. The rest is about the sensor's data.
 _KEPT = (270, 271, 272, 305, 306, 315, 33432, Tag.IPTC, Tag.XMP)
+_REDIRECTING = threading.Lock()
 
 
 def decode(file: BinaryIO) -> Stored:
@@ -22,6 +29,8 @@ def decode(file: BinaryIO) -> Stored:
     try:
         with rawpy.imread(io.BytesIO(data)) as raw:
             check_size(raw.sizes.width, raw.sizes.height)
+            with _quiet():
+                raw.unpack()
             samples = raw.postprocess(use_camera_wb=True, output_bps=16, gamma=(2.4, 12.92))
     except rawpy.LibRawFileUnsupportedError as error:
         raise Refusal("not a raw file that LibRaw knows") from error
@@ -32,6 +41,20 @@ def decode(file: BinaryIO) -> Stored:
     tags.camera.pop(Tag.MAKER_NOTE, None)
     profile = spaces.profile_for("sRGB", icc.SRGB_CURVE, icc.SRGB_PRIMARIES)
     return Stored(samples, profile, 1, tiff.metadata_of(tags), notes=[_NOTE], turned=True)
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """LibRaw prints its own line about a damaged file, which names none."""
+    if sys.stderr is None:
+        yield
+        return
+    with _REDIRECTING, Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(2), "wb") as stderr:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(stderr.fileno(), 2)
 
 
 def _tags(data: bytes) -> Exif:

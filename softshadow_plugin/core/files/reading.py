@@ -80,8 +80,11 @@ def _identify(file: BinaryIO, extension: str) -> str:
 
 
 def read_mask(path: Path) -> Floats:
-    """(H, W) in 0..1, upright. White means shadow; on a transparent layer, paint of any one colour does."""
-    photo = read_photo(path)
+    return mask_from_photo(read_photo(path))
+
+
+def mask_from_photo(photo: Photo) -> Floats:
+    """(H, W) in 0..1. White means shadow; on a transparent layer, paint of any one colour does."""
     brightness, alpha = photo.pixels.max(2), photo.alpha
     mask = to_floats(brightness)
     if alpha is not None and alpha.min() < white(alpha.dtype):

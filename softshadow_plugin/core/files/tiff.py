@@ -1,8 +1,10 @@
 """TIFF. A result is its EXIF with the pixels added, since TIFF libraries drop EXIF or move the maker note."""
 
+import io
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from typing import BinaryIO
+from itertools import accumulate
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -15,12 +17,22 @@ from softshadow_plugin.core.photo import Encoding, Metadata, Photo
 
 _STRIP_BYTES = 1 << 20
 _NONE, _DEFLATE = 1, 8
+_PLANE_TAGS = {Tag.WIDTH, Tag.HEIGHT, Tag.COMPRESSION, Tag.PREDICTOR, Tag.STRIP_ROWS, Tag.TILE_WIDTH, Tag.TILE_HEIGHT}
 
 
 def decode(file: BinaryIO) -> Stored:
     tags = Exif.read(file)
     check_size(tags.number(tags.main, Tag.WIDTH), tags.number(tags.main, Tag.HEIGHT))
-    image = vips.open_image(file, "tiff")
+    bits, kind = tags.number(tags.main, Tag.BITS), tags.number(tags.main, Tag.SAMPLE_FORMAT)
+    if bits not in {0: (0, 1, 2, 4, 8, 16), 1: (0, 1, 2, 4, 8, 16), 3: (16, 32)}.get(kind, ()):
+        words = {2: "signed", 3: "floating-point"}.get(kind, "integer")
+        raise Refusal(f"TIFF with {bits}-bit {words} samples is not supported; save it with 16 bits or as 32-bit float")
+    planar = tags.number(tags.main, Tag.PLANAR) == 2 and tags.number(tags.main, Tag.SAMPLES) > 1
+    image = (
+        _join_planes(file, tags)
+        if planar and (Tag.TILE_OFFSETS in tags.main or kind == 3)
+        else vips.open_image(file, "tiff")
+    )
     profile, notes = tags.blob(Tag.PROFILE), []
     # Editors add a thumbnail as a second page, and mark it as reduced.
     if tags.following and not tags.number(tags.following, Tag.SUBFILE_KIND) & 1:
@@ -30,8 +42,6 @@ def decode(file: BinaryIO) -> Stored:
     if image.interpretation in ("lab", "labq", "labs"):
         image, profile = image.colourspace("rgb16"), None
         notes.append("the colours were converted from Lab to sRGB")
-    if image.format not in ("uchar", "ushort", "float", "double"):
-        raise Refusal("TIFF with signed or 32-bit integer samples is not supported; save it with 16 bits")
     cmyk = image.interpretation == "cmyk"
     colours = 4 if cmyk else 3 if image.bands >= 3 and tags.number(tags.main, Tag.PHOTOMETRIC) > 1 else 1
     # An extra sample of kind 0 is a saved selection or a scanner's infrared, not transparency.
@@ -39,7 +49,7 @@ def decode(file: BinaryIO) -> Stored:
     if image.bands > bands:
         image = image[:bands]
         notes.append("the extra channels were dropped")
-    samples = vips.samples_of(image.cast("float") if image.format == "double" else image)
+    samples = vips.samples_of(image)
     encoding = Encoding(optimised=tags.number(tags.main, Tag.COMPRESSION) > _NONE)
     stored = Stored(samples, profile, tags.orientation, metadata_of(tags), encoding, notes)
     if cmyk:
@@ -49,6 +59,31 @@ def decode(file: BinaryIO) -> Stored:
         stored.profile = spaces.profile_for("Linear sRGB", (1.0,), icc.SRGB_PRIMARIES, grey=colours == 1)
         stored.implied = True
     return stored
+
+
+def _join_planes(file: BinaryIO, tags: Exif) -> Any:
+    """libvips refuses planes in tiles and garbles planes of half floats, so it gets each as a grey TIFF."""
+    file.seek(0)
+    data, planes = file.read(), []
+    where = (
+        (Tag.TILE_OFFSETS, Tag.TILE_SIZES) if Tag.TILE_OFFSETS in tags.main else (Tag.STRIP_OFFSETS, Tag.STRIP_SIZES)
+    )
+    offsets, sizes = (tags.numbers(tags.main, tag) for tag in where)
+    pieces = len(offsets) // tags.number(tags.main, Tag.SAMPLES)
+    grey = Exif(tags.order, {tag: tags.main[tag] for tag in tags.main.keys() & _PLANE_TAGS})
+    grey.main[Tag.PHOTOMETRIC] = tags.value(SHORT, 1)
+    for tag in tags.main.keys() & {Tag.BITS, Tag.SAMPLE_FORMAT}:
+        grey.main[tag] = tags.value(SHORT, tags.number(tags.main, tag))
+    for first in range(0, len(offsets), pieces):
+        part = slice(first, first + pieces)
+        grey.main |= dict.fromkeys(where, tags.value(LONG, *sizes[part]))
+        grey.main[where[0]] = tags.value(LONG, *accumulate(sizes[part][:-1], initial=len(grey.to_bytes())))
+        coded = (data[at : at + size] for at, size in zip(offsets[part], sizes[part], strict=True))
+        planes.append(vips.open_image(io.BytesIO(b"".join([grey.to_bytes(), *coded])), "tiff"))
+    space = {1: "b-w", 2: "srgb", 5: "cmyk"}.get(tags.number(tags.main, Tag.PHOTOMETRIC))
+    if space is None:
+        raise Refusal("TIFF with separate planes is supported only for grey, RGB and CMYK")
+    return planes[0].bandjoin(planes[1:]).copy(interpretation=space)
 
 
 def metadata_of(tags: Exif) -> Metadata:
@@ -111,11 +146,11 @@ def _directory(photo: Photo) -> Exif:
     }
     if photo.alpha is not None:
         tags.main[Tag.EXTRA_SAMPLES] = tags.value(SHORT, 2)
-    tags.set_dpi(metadata.dpi or (72, 72))
-    if metadata.iptc:
-        tags.set_iptc(metadata.iptc)
+    if metadata.dpi or Tag.X_RESOLUTION not in tags.main:
+        tags.set_dpi(metadata.dpi or (72, 72))
     for tag, kind, data in (
         (Tag.XMP, 1, metadata.xmp),
+        (Tag.IPTC, UNDEFINED, metadata.iptc),
         (Tag.PHOTOSHOP, 1, metadata.photoshop),
         (Tag.PROFILE, UNDEFINED, photo.colour.profile),
     ):

@@ -11,7 +11,7 @@ from softshadow_plugin.core.files.stored import DAMAGED, Refusal, check_size
 # No picture is asked for twice, and the cache would hold on to files and pixels.
 pyvips.cache_set_max(0)
 
-BLOB = pyvips.GValue.blob_type
+BLOB, TEXT = pyvips.GValue.blob_type, pyvips.GValue.gstr_type
 
 
 def open_image(file: BinaryIO, loader: str) -> Any:

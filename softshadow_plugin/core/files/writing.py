@@ -45,8 +45,9 @@ def write_photo(photo: Photo, path: Path, format: str | None = None, *, strip_me
             raise Refusal(f"{wanted or 'the name has no extension'}; use one of {', '.join(WRITABLE)}")
         notes = list(photo.source.notes) if photo.source else []
         fitted = _fit(photo, WRITABLE[name], notes)
-        metadata = photo.metadata.stripped() if strip_metadata else metadata_for(fitted, name, notes)
-        fitted = replace(fitted, metadata=metadata, colour=_colour_to_embed(fitted, name))
+        if strip_metadata:
+            fitted = replace(fitted, metadata=photo.metadata.stripped())
+        fitted = replace(fitted, metadata=metadata_for(fitted, name, notes), colour=_colour_to_embed(fitted, name))
         module, function = _ENCODERS[name].split(".")
         encode: Callable[[Photo, Encoding, BinaryIO], list[str]]
         encode = getattr(import_module(f"{__package__}.{module}"), function)

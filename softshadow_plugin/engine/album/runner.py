@@ -13,6 +13,7 @@ import cv2
 
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import Cancelled, PhotoError
+from softshadow_plugin.core.files import read_mask
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine import store
 from softshadow_plugin.engine.album.batching import BatchedNetworks
@@ -48,6 +49,7 @@ def run_album(
     found = Scan([(inputs[0], output)]) if single else scan(inputs, output)
     if not found.photos:
         raise PhotoError(found.failures[0].error if found.failures else f"{inputs[0]}: no photos found")
+    mask = read_mask(options.mask) if options.mask else None
     journal = Journal(output.parent if single else output, kept=not single)
     stop = _Stop(job)
     with ExitStack() as stack:
@@ -66,7 +68,7 @@ def run_album(
                 report = stack.enter_context(closing(Report(path, len(tasks))))
         meter = _Meter(len(tasks) + len(found.failures), on_progress)
         loader = _Loader(networks, meter.restart)
-        worker = Worker(options, outputs, loader.get, report, stop)
+        worker = Worker(options, mask, outputs, loader.get, report, stop)
         for failure in found.failures:
             meter.add(failure)
         with closing(_outcomes(tasks, worker, loader, stop)) as finished:

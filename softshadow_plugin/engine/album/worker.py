@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import Cancelled, EditError, ModelError, PhotoError, SoftShadowError
-from softshadow_plugin.core.files import read_mask, read_photo
+from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.files.formats import WRITABLE, result_format
 from softshadow_plugin.core.files.writing import DiskFull, writing
 from softshadow_plugin.core.job import Job
@@ -46,11 +47,17 @@ class _Origin:
 
 class Worker:
     def __init__(
-        self, options: Options, outputs: Outputs, networks: Callable[[], Networks], report: Report | None, job: Job
+        self,
+        options: Options,
+        mask: Floats | None,
+        outputs: Outputs,
+        networks: Callable[[], Networks],
+        report: Report | None,
+        job: Job,
     ) -> None:
         self._options, self._outputs, self._networks, self._report, self._job = options, outputs, networks, report, job
         self._journal = outputs.journal
-        self._mask = read_mask(options.mask) if options.mask else None
+        self._mask = mask
         self._reading, self._room, self._in_work = threading.Lock(), threading.Condition(), 0
         self.disk_full = False
 

@@ -1,0 +1,30 @@
+import pytest
+
+from album.stand_in import StandIn
+from softshadow_plugin.engine.album import Options, run_album
+
+
+@pytest.fixture
+def photos(tmp_path):
+    (tmp_path / "in").mkdir()
+    return tmp_path / "in"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def stand_in():
+    return StandIn()
+
+
+@pytest.fixture
+def run(photos, out, stand_in):
+    """Runs an album, by default from `photos` to `out`."""
+
+    def run(inputs=None, output=None, **options):
+        return run_album(inputs or [photos], output or out, lambda: stand_in, Options(**options))
+
+    return run
