@@ -1,6 +1,7 @@
 """From an architecture's name to its networks, and between networks and checkpoint files."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from peft.tuners.lora import LoraLayer
@@ -13,11 +14,15 @@ from softshadow_models.relighter import Relighter
 from softshadow_models.sam2_masker import Sam2Masker, load_sam2
 
 
-def _sam2_relighter(info: ModelInfo, base: Path) -> ShadowModel:
-    return ShadowModel(Sam2Masker(load_sam2(base), info.working_size, info.remover_size), Relighter(info.remover_size))
+def _sam2_relighter(info: ModelInfo, base: Path, matching: bool = False) -> ShadowModel:
+    masker = Sam2Masker(load_sam2(base), info.working_size, info.remover_size)
+    return ShadowModel(masker, Relighter(info.remover_size, matching))
 
 
-ARCHITECTURES: dict[str, Callable[[ModelInfo, Path], ShadowModel]] = {"sam2-lora-relighter": _sam2_relighter}
+ARCHITECTURES: dict[str, Callable[[ModelInfo, Path], ShadowModel]] = {
+    "sam2-lora-relighter": _sam2_relighter,
+    "sam2-lora-matcher": partial(_sam2_relighter, matching=True),
+}
 
 
 def build(info: ModelInfo, base: Path) -> ShadowModel:

@@ -24,13 +24,17 @@ def spread(x: Tensor, sigma: float) -> Tensor:
     return kernel @ x @ kernel
 
 
+def _dilate(x: Tensor, side: int) -> Tensor:
+    return F.max_pool2d(F.max_pool2d(x, (side, 1), 1, (side // 2, 0)), (1, side), 1, (0, side // 2))
+
+
 def umbra_depth(photo: Tensor, mask: Tensor) -> Tensor:
     """How much darker the umbra is, per channel in log units, read off the two sides of the shadow's edge."""
     size = photo.shape[-1]
     photo, mask = (F.avg_pool2d(t.detach(), size // EDGE_SIZE) for t in (photo, mask))
-    ridge = F.max_pool2d(mask, 13, 1, 6).clamp(min=0.6)
+    ridge = _dilate(mask, 13).clamp(min=0.6)
     inside = 1 - F.max_pool2d((mask < 0.85 * ridge).float(), 3, 1, 1)
-    outside = 1 - F.max_pool2d((mask > 0.12).float(), 5, 1, 2)
+    outside = 1 - _dilate((mask > 0.12).float(), 5)
     sides = inside, outside
     near = [spread(F.avg_pool2d(side, 4), 1.5) for side in sides]
     dark, lit = (spread(F.avg_pool2d(photo * s, 4), 1.5) / (n + 1e-6) for s, n in zip(sides, near, strict=True))

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from softshadow_models.contracts import Remover
+from softshadow_models.matcher import Matcher
 from softshadow_models.physics import first_guess, support
 
 WIDTHS = (16, 32, 64, 128, 192)
@@ -45,9 +46,9 @@ class Context(nn.Module):
 
 
 class Relighter(Remover):
-    """Takes `Sam2Masker`'s features, made at the same size."""
+    """Takes `Sam2Masker`'s features, made at the same size. With `matching`, a `Matcher` has the last word."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, matching: bool = False) -> None:
         super().__init__()
         self.size = size
         self.stem = nn.Conv2d(10, WIDTHS[0], 3, padding=1)
@@ -63,6 +64,7 @@ class Relighter(Remover):
         self.norm = nn.GroupNorm(1, WIDTHS[-1])
         self.head = nn.Conv2d(WIDTHS[0], 3, 3, padding=1)
         nn.init.zeros_(self.head.weight)
+        self.matcher = Matcher(WIDTHS[2]) if matching else None
 
     def forward(self, photo: Tensor, mask: Tensor, features: list[Tensor]) -> Tensor:
         with torch.autocast(photo.device.type, enabled=False):
@@ -80,6 +82,9 @@ class Relighter(Remover):
         x = self.norm(x)
         for level in reversed(range(len(skips))):
             x = F.interpolate(self.up[level](x), scale_factor=2, mode="bilinear")
-            x = self.decoders[level](x + skips[level])
-        correction: Tensor = self.head(x).float()
-        return (prior + 0.25 * correction) * support(mask)
+            x = skips[level] = self.decoders[level](x + skips[level])
+        reach = support(mask)
+        log_gain: Tensor = (prior + 0.25 * self.head(x).float()) * reach
+        if self.matcher is not None:
+            log_gain = log_gain + self.matcher(photo * log_gain.clamp(max=4).exp(), mask, skips[2]) * reach
+        return log_gain

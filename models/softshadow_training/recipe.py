@@ -1,0 +1,99 @@
+"""A recipe: everything that decides a training run, read from TOML."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+
+from softshadow_training.errors import TrainingError
+
+FORMAT_VERSION = 1
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Source(Table):
+    """A folder of pictures and the way that samples are made from it."""
+
+    kind: Literal["pairs", "photos", "surfaces", "pages", "photographed-pages"]
+    folder: Path
+    share: PositiveFloat = 1
+    shadow_free: float = Field(default=0.15, ge=0, le=1)
+    """The share of its samples that have no shadow."""
+    recast: float = Field(default=0, ge=0, le=1)
+    """For pairs: the share of shadowed samples that get a synthetic shadow in place of the real one."""
+    scenes: Path | None = None
+    """A CSV file with the columns `name` and `scene`."""
+
+
+class Losses(Table):
+    mask: float = Field(default=1, ge=0)
+    penumbra: float = Field(default=0.1, ge=0)
+    removal: float = Field(default=4, ge=0)
+
+
+class Rates(Table):
+    """Peak learning rates."""
+
+    encoder: PositiveFloat = 4e-4
+    decoder: PositiveFloat = 1e-4
+    remover: PositiveFloat = 6e-4
+
+
+class Validation(Table):
+    held_out: float = Field(default=0.06, gt=0, lt=1)
+    samples: PositiveInt = 12
+    """From each source."""
+    times: PositiveInt = 4
+
+
+class Recipe(Table):
+    format_version: Literal[1]
+    out: Path
+    sources: list[Source] = Field(min_length=1)
+    start: str | None = None
+    """A model's name or file. Without it, training starts from the base model alone."""
+    architecture: str | None = None
+    """By default, that of `start`."""
+    minutes: PositiveFloat | None = None
+    steps: PositiveInt | None = None
+    batch: PositiveInt = 4
+    """Pictures a step in each process."""
+    seed: int = Field(default=0, ge=0)
+    workers: int = Field(default=0, ge=0)
+    frozen_blocks: int = Field(default=0, ge=0)
+    losses: Losses = Losses()
+    rates: Rates = Rates()
+    validation: Validation = Validation()
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if self.minutes is None and self.steps is None:
+            raise ValueError("give a budget in minutes or steps")
+        if self.start is None and self.architecture is None:
+            raise ValueError("give a model to start from, or an architecture")
+        return self
+
+    def progress(self, step: int, seconds: float) -> float:
+        """The share of the budget that is spent."""
+        return max(step / self.steps if self.steps else 0, seconds / 60 / self.minutes if self.minutes else 0)
+
+
+def read_recipe(path: Path) -> Recipe:
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise TrainingError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise TrainingError(f"{path}: it is not valid TOML: {error}") from error
+    if isinstance(version := table.get("format_version"), int) and version > FORMAT_VERSION:
+        raise TrainingError(f"{path}: it was written for a newer SoftShadow; upgrade to use it")
+    try:
+        return Recipe.model_validate(table)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = "unknown setting" if first["type"] == "extra_forbidden" else first["msg"].removeprefix("Value error, ")
+        raise TrainingError(": ".join(filter(None, [str(path), ".".join(map(str, first["loc"])), cause]))) from error
