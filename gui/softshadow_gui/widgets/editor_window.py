@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from PyQt6.QtCore import QEventLoop, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QAction, QCloseEvent, QKeySequence
-from PyQt6.QtWidgets import QApplication, QMainWindow, QMenu, QSizePolicy, QStackedWidget, QToolBar, QWidget
+from PyQt6.QtWidgets import QApplication, QFrame, QMainWindow, QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from softshadow_gui.state.display import display_space
 from softshadow_gui.state.document import Document
@@ -20,7 +21,7 @@ from softshadow_gui.widgets.canvas import Canvas
 from softshadow_gui.widgets.commands import Commands
 from softshadow_gui.widgets.icons import app_icon, recolour_icons
 from softshadow_gui.widgets.panel import Panel
-from softshadow_gui.widgets.parts import action, column, fill_menu, row, there, tool_button
+from softshadow_gui.widgets.parts import STRETCH, action, column, fill_menu, frame, row, there, tool_button
 from softshadow_gui.widgets.settings_dialog import SettingsDialog
 from softshadow_gui.widgets.status import StatusBar
 from softshadow_gui.widgets.theme import apply_theme
@@ -57,7 +58,6 @@ class EditorWindow(QMainWindow):
         there(self.centralWidget()).setLayout(self.body)
         self.setStatusBar(self.status)
         self.setWindowIcon(app_icon())
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.resize(QSize(1280, 840).boundedTo(there(self.screen()).availableSize() * 0.92))
         self.panel.prompt_chosen.connect(self._choose)
         follow_model(self.banners, self.model, self._open_settings)
@@ -103,22 +103,14 @@ class EditorWindow(QMainWindow):
         views = list(commands.views.values())
         self.add_menu("&View", views, [commands.original, *commands.wipes, commands.pins], commands.zooms)
 
-    def add_top_bar(self, before: Sequence[QAction], after: Sequence[QWidget]) -> QToolBar:
-        commands, bar = self.commands, _tool_bar("top", "Main")
-        original = tool_button(commands.original, Style.ToolButtonTextBesideIcon)
+    def add_top_bar(self, before: Sequence[QAction], after: Sequence[QWidget]) -> QFrame:
+        """Not a `QToolBar`, which would fold Export away first in a narrow window."""
+        commands, named = self.commands, partial(tool_button, style=Style.ToolButtonTextBesideIcon)
+        start = row(*map(named, before), tool_button(commands.undo), tool_button(commands.redo), gap=3)
+        views, original = row(*map(named, commands.views.values()), gap=3), named(commands.original)
         original.pressed.connect(lambda: self.canvas.peek(True))  # its action, on release, ends this
-        for widget in (
-            *(tool_button(each, Style.ToolButtonTextBesideIcon) for each in before),
-            *(tool_button(commands.undo), tool_button(commands.redo), _spring()),
-            *(tool_button(each, Style.ToolButtonTextBesideIcon) for each in commands.views.values()),
-        ):
-            bar.addWidget(widget)
-        bar.addSeparator()
-        ends = QWidget()
-        ends.setLayout(row(*after))
-        for widget in (original, _spring(), ends):
-            bar.addWidget(widget)
-        self.addToolBar(bar)
+        bar = frame("top", row(start, STRETCH, views, 8, original, STRETCH, *after, margin=7))
+        self.body.insertWidget(0, bar)
         return bar
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
@@ -126,14 +118,11 @@ class EditorWindow(QMainWindow):
         self.model.close()
         self.closed.emit()
 
-    def _tool_rail(self) -> QToolBar:
-        rail = _tool_bar("tools", "Tools")
-        rail.setOrientation(Qt.Orientation.Vertical)
-        for each in self.commands.tools.values():
-            button = tool_button(each, Style.ToolButtonTextUnderIcon)
-            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-            rail.addWidget(button)
-        return rail
+    def _tool_rail(self) -> QFrame:
+        buttons = [tool_button(each, Style.ToolButtonTextUnderIcon) for each in self.commands.tools.values()]
+        for each in buttons:
+            each.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
+        return frame("tools", column(*buttons, STRETCH, margin=6, gap=3))
 
     def _choose(self, prompt: Prompt | None) -> None:
         self.canvas.choose(prompt)
@@ -170,17 +159,3 @@ class EditorWindow(QMainWindow):
             self.canvas.set_display(display_space(self.settings.now.display_profile))
         except SoftShadowError as error:
             self.banners.complain(str(error), {"Settings…": self._open_settings})
-
-
-def _tool_bar(name: str, title: str) -> QToolBar:
-    bar = QToolBar(title)
-    bar.setObjectName(name)
-    bar.setMovable(False)
-    bar.setIconSize(QSize(20, 20))
-    return bar
-
-
-def _spring() -> QWidget:
-    spring = QWidget()
-    spring.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-    return spring

@@ -12,6 +12,7 @@ from softshadow_gui.state.lane import Lane
 from softshadow_gui.state.photo_file import PASTED, PhotoFile, shown_name
 from softshadow_gui.state.recovery import Orphan, new_file, orphans
 from softshadow_gui.widgets import dialogs
+from softshadow_gui.widgets.banners import Choices
 from softshadow_gui.widgets.dialogs import Role
 from softshadow_gui.widgets.editor_window import EditorWindow
 from softshadow_gui.widgets.parts import there
@@ -185,7 +186,7 @@ class Files(QObject):
             if not isinstance(each, Orphan):
                 self._banners.complain(str(each), topic="unreadable autosave")
             elif not (self.file and self.file.path == each.autosave.photo):
-                choices = {
+                choices: Choices = {
                     "Recover": partial(self.open, each.autosave.photo),
                     "Discard": each.discard,
                     "Later": lambda: None,

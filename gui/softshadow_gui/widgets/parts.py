@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import QSize, Qt
 from PyQt6.QtGui import QAction, QKeySequence
-from PyQt6.QtWidgets import QBoxLayout, QLabel, QLayout, QMenu, QPushButton, QToolButton, QWidget
+from PyQt6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QMenu, QPushButton, QToolButton, QWidget
 
 from softshadow_gui.widgets.icons import icon
 
@@ -35,6 +35,13 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return made
 
 
+def frame(role: str, layout: QLayout) -> QFrame:
+    made = QFrame()
+    made.setProperty("role", role)
+    made.setLayout(layout)
+    return made
+
+
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
     made = QPushButton(text)
     made.setProperty("role", role)
@@ -55,6 +62,7 @@ def tool_button(source: QAction, style: Qt.ToolButtonStyle = Qt.ToolButtonStyle.
     made = QToolButton()
     made.setDefaultAction(source)
     made.setToolButtonStyle(style)
+    made.setIconSize(QSize(20, 20))
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return made
 

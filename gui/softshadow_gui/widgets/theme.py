@@ -58,13 +58,10 @@ LIGHT = Colours(
 )
 
 SHEET = Template("""
-QToolBar { background: $window; border: none; padding: 5px 8px; spacing: 3px; }
-QToolBar#top { border-bottom: 1px solid $line; }
-QToolBar#tools { padding: 8px 5px; }
-QToolBar::separator { background: $line; width: 1px; height: 1px; margin: 6px; }
+QFrame[role="top"] { border-bottom: 1px solid $line; }
 QToolButton { border: 1px solid transparent; border-radius: 6px; padding: 4px 6px; }
-QToolBar#tools QToolButton { padding: 6px 2px; }
-QToolBar#top QToolButton[toolButtonStyle="2"] { padding: 4px 2px 4px 8px; }
+QToolButton[toolButtonStyle="2"] { padding: 4px 2px 4px 8px; }
+QFrame[role="tools"] QToolButton { padding: 6px 2px; }
 QStatusBar QToolButton { padding: 1px 5px; }
 QToolButton:hover { background: $raised; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }

@@ -9,7 +9,7 @@ from PyQt6.QtGui import QAction, QKeySequence
 from PyQt6.QtWidgets import QFrame, QWidget
 
 from softshadow_gui.widgets.icons import app_icon
-from softshadow_gui.widgets.parts import STRETCH, action_button, button, column, label, literal, row
+from softshadow_gui.widgets.parts import STRETCH, action_button, button, column, frame, label, literal, row
 
 MOST_SHOWN = 4
 
@@ -33,10 +33,7 @@ class Welcome(QFrame):
         buttons = row(STRETCH, action_button(open_photo, "primary"), action_button(open_folder), STRETCH)
         self.recent, self._column = QWidget(), column(STRETCH, *texts, 12, buttons, 8, STRETCH, privacy, margin=20)
         self._column.insertWidget(self._column.count() - 2, self.recent)
-        zone = QFrame()
-        zone.setProperty("role", "drop")
-        zone.setLayout(self._column)
-        self.setLayout(column(zone, margin=28))
+        self.setLayout(column(frame("drop", self._column), margin=28))
 
     def show_recent(self, paths: Sequence[str]) -> None:
         old, self.recent = self.recent, QWidget()
