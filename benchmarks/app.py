@@ -4,6 +4,7 @@ Each run launches the real command in a new process, and sends its window mouse 
 """
 
 import argparse
+import compileall
 import json
 import math
 import os
@@ -14,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -194,6 +196,8 @@ def main() -> None:
     from softshadow_plugin.engine.networks import Networks
 
     Networks()  # so that no run includes the download
+    for package in ("softshadow_gui", "softshadow_plugin", "softshadow_models"):
+        compileall.compile_dir(import_module(package).__path__[0], quiet=1)  # as pip does
     with tempfile.TemporaryDirectory() as folder:
         make_photo(photo := Path(folder, "photo.jpg"), args.megapixels)
         command, variables = [sys.executable, __file__, "--drive", str(photo)], os.environ | {FOLDER_VARIABLE: folder}

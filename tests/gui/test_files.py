@@ -63,7 +63,9 @@ def test_an_edit_of_a_photo_that_has_changed_is_noticed(launch, photo, shadowed)
     assert read_sidecar(photo).edit.strength == 0.5 and not read_sidecar(photo).photo_changed
     shadowed.save(photo)
     user.keys("Ctrl+S")
-    assert "has changed" in user.banner("trouble").text.text() and read_sidecar(photo).photo_changed
+    assert "has changed" in user.dialog(QMessageBox).text() and read_sidecar(photo).photo_changed
+    user.answer("Save")
+    assert user.settle() and not read_sidecar(photo).photo_changed
 
 
 def test_a_newer_sidecar_is_not_replaced_unasked(launch, photo):
@@ -86,7 +88,17 @@ def test_an_export_never_replaces_the_original(user, photo):
     before = photo.read_bytes()
     user.window.exports.mask.trigger()
     user.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
-    assert "original" in user.pick(photo).banner("trouble").text.text() and photo.read_bytes() == before
+    assert "original" in user.pick(photo).banner("export failed").text.text() and photo.read_bytes() == before
+
+
+def test_an_export_has_the_newest_edit_and_outlasts_the_window(user, tmp_path, shadowed):
+    user.keys("Ctrl+E")
+    user.window.panel.light["strength"].bar.setValue(0)
+    user.window.files.expendable = user.edit
+    user.dialog(QFileDialog).accept()
+    user.window.close()
+    user.until(lambda: not user.window.isVisible())
+    assert np.array_equal(Image.open(tmp_path / "beach no shadow.png"), shadowed)
 
 
 def test_layers_and_the_clipboard(user, tmp_path):

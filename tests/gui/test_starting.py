@@ -34,7 +34,7 @@ def test_refining_for_a_host(as_user, process, networks, shadowed, monkeypatch, 
 
     def work():
         user = as_user(next(w for w in QApplication.topLevelWidgets() if isinstance(w, RefineWindow) and w.isVisible()))
-        user.keys("Ctrl+R", "K")
+        user.settle().keys("Ctrl+R", "K")
         user.click(SHADOWS[0])
         user.keys(last_key)
 

@@ -39,7 +39,6 @@ class Document(QObject):
         self._model = model
         self._session: Session | None = None
         self._asked: Edit | None = None
-        self._waiting: list[Callable[[Outcome], object]] = []
         model.ready.connect(self.retry)
         self.retry()
 
@@ -77,13 +76,13 @@ class Document(QObject):
         self._asked = None
         self._ask(interrupt=True)
 
-    def when_current(self, use: Callable[[Outcome], object]) -> None:
-        """Call `use` once the outcome has caught up with the edit."""
-        if self.outcome and self.outcome.edit == self.edit and not self.lane.busy:
-            use(self.outcome)
-        else:
-            self._waiting.append(use)
-            self._ask(interrupt=True)
+    def snapshot(self) -> Callable[[Job], Outcome]:
+        """Work for any thread that gives the outcome of the edit as it is now, even after the photo is closed."""
+        photo, edit, outcome, networks = self.photo, self.edit, self.outcome, self._model.networks
+        if outcome and outcome.edit == edit and not self.lane.busy:
+            return lambda _: outcome
+        assert networks is not None
+        return lambda job: Outcome(edit, Session(photo, networks, job).relight(edit, job))
 
     def close(self) -> None:
         self._model.ready.disconnect(self.retry)
@@ -99,7 +98,9 @@ class Document(QObject):
             session = self._session
             if session is None or session.networks is not networks:
                 session = self._session = Session(self.photo, networks)
-            return Outcome(edit, session.relight(edit, job))
+            relight = session.relight(edit, job)
+            _ = relight.unchanged  # it is cached, and too slow to be first read on the UI thread
+            return Outcome(edit, relight)
 
         self._asked = edit
         self.lane.cancel(running=interrupt)
@@ -109,15 +110,8 @@ class Document(QObject):
         self.outcome = outcome
         self._model.pass_on_warnings()
         self.relit.emit()
-        while self._waiting and outcome.edit == self.edit:
-            self._waiting.pop(0)(outcome)
 
     def _fail(self, reason: str) -> None:
         self._asked = None
-        self._waiting.clear()
-        if self._model.networks is None:
-            return  # it was stopped on purpose, and will ask again when it is ready
-        if self._model.process.alive:
+        if not self._model.stop_if_dead(reason):
             self.failed.emit(reason)
-        else:
-            self._model.stop(f"{reason}. Your corrections are kept.")

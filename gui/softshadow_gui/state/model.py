@@ -14,6 +14,8 @@ class Model(QObject):
     progressed = pyqtSignal(str, object, object)
     """The step, and its bytes done and in all, which may exceed Qt's integers."""
     ready = pyqtSignal()
+    changed = pyqtSignal()
+    """`networks` has come or gone."""
     stopped = pyqtSignal(str)
     warned = pyqtSignal(str)
 
@@ -33,10 +35,18 @@ class Model(QObject):
         self._end()
         self.process = NetworkProcess(self._settings.now.model, self._settings.now.device)
         self._wait()
+        self.changed.emit()
 
     def stop(self, reason: str) -> None:
         self._end()
         self.stopped.emit(reason)
+        self.changed.emit()
+
+    def stop_if_dead(self, reason: str) -> bool:
+        """For work that has failed. Returns whether the model's end explains that."""
+        if self.networks and not self.process.alive:
+            self.stop(f"{reason}. Your corrections are kept.")
+        return self.networks is None
 
     def pass_on_warnings(self) -> None:
         while not self.process.warnings.empty():
@@ -58,3 +68,4 @@ class Model(QObject):
         self.networks = cast(Networks, self.process)
         self.pass_on_warnings()
         self.ready.emit()
+        self.changed.emit()

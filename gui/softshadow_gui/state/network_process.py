@@ -75,6 +75,7 @@ class NetworkProcess:
             try:
                 kind, value = pickle.load(self._replies)
             except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+                self._child.kill()
                 self._child.wait()
                 raise ModelError("the model stopped unexpectedly, perhaps for lack of memory") from error
             if kind == "answer":

@@ -8,7 +8,7 @@ from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import EditError
 from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.core.sidecar import read_sidecar, write_sidecar
+from softshadow_plugin.core.sidecar import read_sidecar
 
 PASTED = "Pasted picture"
 
@@ -52,9 +52,7 @@ class PhotoFile:
     def pasted(self) -> bool:
         return is_pasted(self.path)
 
-    def save(self, edit: Edit) -> None:
-        """A sidecar vouches for the photo as it is on disk, so it must be the one that was seen."""
-        if (now := stamp(self.path)) != self.stamp:
-            cause = "has changed since it was opened" if now else "is no longer there"
-            raise EditError(f"{self.path} {cause}, so the corrections were not saved. Export still works.")
-        write_sidecar(self.path, edit)
+    @property
+    def changed(self) -> bool:
+        """Whether another program has written the file since it was read."""
+        return stamp(self.path) not in (self.stamp, "")

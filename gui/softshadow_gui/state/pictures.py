@@ -16,8 +16,9 @@ from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.reduction import Reduction
 from softshadow_plugin.engine.relight import Window
 
+QUICK_PIXELS = 4_000_000
+"""This much of the photo is rendered fast enough to follow a drag. More waits for the user to pause."""
 REST_MS = 200
-"""A sharp picture of much of a large photo is costly, so it waits for the user to pause."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Order:
     """Of the grid for the overview, and of the photo for the detail."""
     display: QColorSpace
     tinted: bool = False
+
+    @property
+    def quick(self) -> bool:
+        left, top, right, bottom = self.window
+        return (right - left) * (bottom - top) <= QUICK_PIXELS
 
 
 @dataclass(frozen=True)
@@ -60,11 +66,7 @@ class Pictures(QObject):
     def detail(self) -> Picture | None:
         """Close up, one that lags a moment is better than a blur. Further out the overview is sharp enough."""
         detail, ordered = self._detail, self._ordered_detail
-        if (
-            detail
-            and ordered
-            and (detail.order.outcome is ordered.outcome or detail.order.shrink == ordered.shrink == 1)
-        ):
+        if detail and ordered and (detail.order.outcome is ordered.outcome or (detail.order.quick and ordered.quick)):
             return detail
         return None
 
@@ -103,15 +105,15 @@ class Pictures(QObject):
         if cell and cell > 1 and viewport.zoom * cell > 1.05:
             sharp = Order(outcome, viewport.visible, shrink, display)
         if sharp != self._ordered_detail:
-            self._ordered_detail = sharp
+            last, self._ordered_detail = self._ordered_detail, sharp
             self._rest.stop()
-            self._details.cancel(running=not sharp or shrink > 1)
+            self._details.cancel(running=not (sharp and sharp.quick and last and last.quick))
             if not sharp:
                 self._detail = None
-            elif shrink > 1:
-                self._rest.start(REST_MS)
-            else:
+            elif sharp.quick:
                 self._start_detail()
+            else:
+                self._rest.start(REST_MS)
 
     def _start_detail(self) -> None:
         if order := self._ordered_detail:

@@ -45,8 +45,8 @@ class AlbumBar(QFrame):
         self.setLayout(column(controls, self.strip, gap=0))
         self.setProperty("role", "shelf")
         files.saved.connect(self._saved)
-        for signal in (files.changed, window.model.ready, window.model.stopped):
-            signal.connect(self._refresh)
+        files.changed.connect(self._refresh)
+        window.model.changed.connect(self._follow_model)
         self._refresh()
 
     def set_album(self, album: Album | None) -> None:
@@ -59,17 +59,27 @@ class AlbumBar(QFrame):
         if album is not None:
             album.changed.connect(self._refresh)
             album.finished.connect(self._finished)
-            album.failed.connect(partial(self._window.banners.complain, topic="album"))
+            album.failed.connect(self._failed)
             there(self.strip.selectionModel()).currentChanged.connect(self._open_current)
             self._go(0)
         self._refresh()
+
+    def _follow_model(self) -> None:
+        if self.album is not None and self._window.model.networks is None:
+            self.album.cancel()
+        self._refresh()
+
+    def _failed(self, reason: str) -> None:
+        if not self._window.model.stop_if_dead(reason):
+            self._window.banners.complain(reason, topic="album")
 
     def _saved(self, photo: Path) -> None:
         if self.album is not None:
             self.album.mark_corrected(photo)
 
     def _go(self, row: int) -> None:
-        self.strip.setCurrentIndex(there(self.album).index(row))
+        self.strip.setCurrentIndex(index := there(self.album).index(row))
+        self.strip.scrollTo(index, Filmstrip.ScrollHint.PositionAtCenter)
 
     def _step(self, by: int) -> None:
         self._go(min(max(self.strip.currentIndex().row() + by, 0), len(there(self.album).entries) - 1))
@@ -126,12 +136,10 @@ class AlbumBar(QFrame):
         counts = album.counts
         text = f"The results are in {album.output}."
         choices = {"Show Folder": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(str(album.output)))}
+        if counts[State.DOUBTFUL]:
+            text += " Doubtful photos stay as they were until you accept or correct them."
         if counts[State.FAILED]:
-            text += f" {counts[State.FAILED]} failed: select one to see why."
-        if counts[State.DOUBTFUL] == 1:
-            text += " One photo is doubtful, and stays as it was until you accept or correct it."
-        elif counts[State.DOUBTFUL]:
-            text += f" {counts[State.DOUBTFUL]} are doubtful, and stay as they were until you accept or correct them."
+            text += " Select a failed photo to see why."
         self._window.banners.tell("album", text, choices | {"Dismiss": lambda: None})
 
     def _refresh(self) -> None:

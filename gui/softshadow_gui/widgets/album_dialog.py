@@ -33,7 +33,6 @@ class AlbumDialog(QDialog):
         form.addRow("&Format", self.format)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         start = there(buttons.addButton("Process", QDialogButtonBox.ButtonRole.AcceptRole))
-        start.setProperty("role", "primary")
         start.setDefault(True)
         self.folder.textChanged.connect(lambda text: start.setEnabled(bool(text.strip())))
         buttons.accepted.connect(self.accept)

@@ -19,6 +19,7 @@ class Banner(QFrame):
         self.setAccessibleName(text)
         self.text = label(text, wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.text.setMinimumWidth(1)  # or a long path would widen the window
         self.progress = QProgressBar(self)
         self.progress.setTextVisible(False)
         self.progress.setFixedWidth(220)

@@ -152,6 +152,7 @@ class Canvas(PictureView):
     def _press_event(self, event: QSinglePointEvent, pressure: float) -> None:
         self._release()
         self.setFocus()
+        self.peeking = False
         self.pointer, self._by_keys, tool = event.position(), False, self.toolbox.tool
         if event.button() == Button.MiddleButton or self._space:
             self._panning = True

@@ -43,7 +43,9 @@ class Commands:
         }
         for choices in (self.tools.values(), self.views.values()):
             _one_of(window, choices)
-        self.original = make("Hold for the Original", self._peek, "O", "\\", glyph="original", short="Original")
+        self.original = make("Hold for the Original", self._peek, "O", "\\")
+        self.original_button = make("Original", lambda: None, glyph="original", tip="Hold to see the original  (O)")
+        """Its button acts while it is held, not when it is triggered."""
         self.original.setAutoRepeat(False)
         self.wipes = [
             make("Move the Divider Left", partial(self._wipe, -0.05), ","),
@@ -63,7 +65,7 @@ class Commands:
         document = self._canvas.document
         for each in (*self.tools.values(), *self.sizes, *self.views.values(), *self.wipes, *self.zooms):
             each.setEnabled(bool(document))
-        for each in (self.original, self.pins):
+        for each in (self.original, self.original_button, self.pins):
             each.setEnabled(bool(document))
         names = (document.history.undo_name, document.history.redo_name) if document else (None, None)
         for each, verb, name in zip((self.undo, self.redo), ("&Undo", "&Redo"), names, strict=True):

@@ -49,7 +49,6 @@ def ask(parent: QWidget, question: str, detail: str, answers: Sequence[tuple[str
     buttons = [(there(box.addButton(text, role)), then) for text, role, then in answers]
     box.addButton("Cancel", Role.RejectRole)
     box.setDefaultButton(buttons[0][0])
-    buttons[0][0].setProperty("role", "primary")
     box.finished.connect(lambda: [then() for each, then in buttons if each is box.clickedButton()])
     present(box)
 

@@ -107,8 +107,9 @@ class EditorWindow(QMainWindow):
         """Not a `QToolBar`, which would fold Export away first in a narrow window."""
         commands, named = self.commands, partial(tool_button, style=Style.ToolButtonTextBesideIcon)
         start = row(*map(named, before), tool_button(commands.undo), tool_button(commands.redo), gap=3)
-        views, original = row(*map(named, commands.views.values()), gap=3), named(commands.original)
-        original.pressed.connect(lambda: self.canvas.peek(True))  # its action, on release, ends this
+        views, original = row(*map(named, commands.views.values()), gap=3), named(commands.original_button)
+        original.pressed.connect(partial(self.canvas.peek, True))
+        original.released.connect(partial(self.canvas.peek, False))
         bar = frame("top", row(start, STRETCH, views, 8, original, STRETCH, *after, margin=7))
         self.body.insertWidget(0, bar)
         return bar

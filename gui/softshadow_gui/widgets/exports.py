@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from PyQt6.QtGui import QImage, QKeySequence
 from PyQt6.QtWidgets import QApplication
 
 from softshadow_gui.state.display import to_image
-from softshadow_gui.state.document import Outcome
 from softshadow_gui.state.lane import Lane
 from softshadow_gui.state.photo_file import PASTED
 from softshadow_gui.widgets import dialogs
@@ -21,6 +21,7 @@ from softshadow_plugin.core.layered import LAYERED
 from softshadow_plugin.engine.export import save_mask, save_result
 from softshadow_plugin.engine.relight import Relight
 
+T = TypeVar("T")
 Write = Callable[[Relight, Path], list[str] | None]
 
 
@@ -34,8 +35,7 @@ class Exports:
         self.mask = action(window, "Export the Shadow &Mask…", self._mask)
         self.copy = action(window, "&Copy the Result", self._copy, QKeySequence.StandardKey.Copy)
         files.changed.connect(self._refresh)
-        window.model.stopped.connect(self._refresh)
-        window.model.ready.connect(self._refresh)
+        window.model.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -59,41 +59,45 @@ class Exports:
         dialogs.choose_output(self._window, title, suggested, kinds, partial(self._export, write))
 
     def _export(self, write: Write, path: Path) -> None:
-        original, window = there(self._files.file).path, self._window
+        original = there(self._files.file).path
         self._folder = None if path.parent == original.parent else path.parent
 
-        def work(outcome: Outcome) -> list[str] | None:
+        def work(relight: Relight) -> list[str] | None:
             if path.exists() and original.exists() and path.samefile(original):
                 raise PhotoError(f"{path}: this is the original photo, which is never replaced")
-            return write(outcome.relight, path)
+            return write(relight, path)
 
-        def done(outcome: Outcome, notes: list[str] | None) -> None:
-            self._delivered(outcome, f"Exported to {path}")
+        def done(notes: list[str] | None) -> None:
+            self._window.status.say(f"Exported to {path}")
             if notes:
-                window.banners.tell("export", f"{path.name} was exported. Note: {'; '.join(notes)}.")
+                self._window.banners.tell("export", f"{path.name} was exported. Note: {'; '.join(notes)}.")
 
-        window.status.say(f"Exporting {path.name}…")
-        there(window.document).when_current(lambda now: self.lane.run(lambda _: work(now), partial(done, now)))
+        self._deliver(f"Exporting {path.name}…", work, done)
 
     def _copy(self) -> None:
-        def work(outcome: Outcome) -> QImage:
-            result = outcome.relight.result()
+        def work(relight: Relight) -> QImage:
+            result = relight.result()
             return to_image(result.pixels, result.alpha, result.colour)
 
-        def done(outcome: Outcome, image: QImage) -> None:
+        def done(image: QImage) -> None:
             there(QApplication.clipboard()).setImage(image)
-            self._delivered(outcome, "The result is on the clipboard, at full size.")
+            self._window.status.say("The result is on the clipboard, at full size.")
 
-        self._window.status.say("Copying…")
-        there(self._window.document).when_current(lambda now: self.lane.run(lambda _: work(now), partial(done, now)))
+        self._deliver("Copying…", work, done)
 
-    def _delivered(self, outcome: Outcome, note: str) -> None:
-        self._window.banners.clear("trouble", "export")
-        self._window.status.say(note)
-        file = self._files.file
-        if file and file.pasted and file.photo is outcome.relight.photo:
-            self._files.expendable = outcome.edit
+    def _deliver(self, doing: str, work: Callable[[Relight], T], done: Callable[[T], None]) -> None:
+        file, document = there(self._files.file), there(self._window.document)
+        edit, outcome = document.edit, document.snapshot()
+
+        def delivered(made: T) -> None:
+            if file.pasted and file is self._files.file:
+                self._files.expendable = edit
+            done(made)
+
+        self._window.banners.clear("export", "export failed")
+        self._window.status.say(doing)
+        self.lane.run(lambda job: work(outcome(job).relight), delivered)
 
     def _fail(self, reason: str) -> None:
         self._window.status.say("Nothing was exported.")
-        self._window.banners.complain(reason)
+        self._window.banners.complain(reason, topic="export failed")

@@ -10,7 +10,7 @@ from PyQt6.QtGui import QImage
 from softshadow_gui.state.document import Document
 from softshadow_gui.state.lane import Lane
 from softshadow_gui.state.photo_file import PASTED, PhotoFile, shown_name
-from softshadow_gui.state.recovery import Orphan, new_file, orphans
+from softshadow_gui.state.recovery import Orphan, new_file, orphans, stamp
 from softshadow_gui.widgets import dialogs
 from softshadow_gui.widgets.banners import Choices
 from softshadow_gui.widgets.dialogs import Role
@@ -77,14 +77,15 @@ class Files(QObject):
         file, edit = there(self.file), self._edit
 
         def write() -> None:
-            self.writing.run(lambda _: file.save(edit), done, failed)
+            file.stamp = stamp(file.path)
+            self.writing.run(lambda _: write_sidecar(file.path, edit), done, failed)
 
         def done(_: object) -> None:
             file.saved, file.outdated, file.unreadable = edit, None, None
             self.saved.emit(file.path)
             if file is self.file:
                 self._banners.clear("sidecar", "recovered", "trouble")
-                self._window.status.say(f"Corrections saved beside the photo, in {sidecar_path(file.path).name}.")
+                self._window.status.say("Corrections saved beside the photo. Export writes the finished picture.")
                 self._edited()
             then()
 
@@ -95,6 +96,9 @@ class Files(QObject):
         elif file.unreadable or file.outdated:
             detail = f"{sidecar_path(file.path).name} holds corrections that are not in use here. They will be lost."
             dialogs.ask(self._window, "Replace the saved corrections?", detail, [("Replace", Role.AcceptRole, write)])
+        elif file.changed:
+            question = f"{file.path.name} has changed since you opened it. Save the corrections for it anyway?"
+            dialogs.ask(self._window, question, "They may no longer fit.", [("Save", Role.AcceptRole, write)])
         else:
             write()
 
@@ -108,7 +112,7 @@ class Files(QObject):
         def ask(trouble: str = "") -> None:
             answers = [("Save", Role.AcceptRole, save), ("Don't Save", Role.DestructiveRole, give_up)]
             question = f"Save your corrections to {shown_name(there(self.file).path)}?"
-            detail = trouble or "They are kept in a small file beside the photo, which is never changed."
+            detail = trouble or "They go in a small file of their own. The photo is never changed."
             dialogs.ask(self._window, question, detail, answers)
 
         def save() -> None:

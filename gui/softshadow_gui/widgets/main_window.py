@@ -114,7 +114,7 @@ class MainWindow(EditorWindow):
         """A close waits for an export, and is called off if that fails."""
         if self._closing and not self.exports.lane.busy:
             self._closing = False
-            if "trouble" not in self.banners.shown:
+            if "export failed" not in self.banners.shown:
                 self.close()
 
     def _when_free(self, then: Callable[[], object]) -> None:

@@ -16,21 +16,29 @@ class RefineWindow(EditorWindow):
     def __init__(self, settings: SettingsFile, process: NetworkProcess, photo: Photo, edit: Edit, title: str) -> None:
         super().__init__(settings, process)
         self.applied: Outcome | None = None
-        document = Document(photo, edit, self.model)
-        self.apply = action(self, "&Apply", lambda: document.when_current(self._finish), "Ctrl+Return", "Ctrl+Enter")
+        self.apply = action(self, "&Apply", self._apply, "Ctrl+Return", "Ctrl+Enter")
         self.cancel = action(self, "&Cancel", self.close, QKeySequence.StandardKey.Close)
         self.add_menu("&File", [self.apply, self.cancel])
         self.add_editor_menus()
         self.add_menu("&Help", [self.shortcuts])
         self.add_top_bar([], [action_button(self.cancel), action_button(self.apply, "primary")])
         self.setWindowTitle(f"{title} \N{EN DASH} SoftShadow")
-        self.set_document(document)
+        self.set_document(Document(photo, edit, self.model))
         self.canvas.setFocus()
+        self.model.changed.connect(self._refresh)
+        self._refresh()
 
     def keyPressEvent(self, event: QKeyEvent | None) -> None:
         """Esc cancels, as in a host's own dialogs, but not once there is work to lose."""
         if there(event).key() == Qt.Key.Key_Escape and not there(self.document).history.undo_name:
             self.close()
+
+    def _refresh(self) -> None:
+        self.apply.setEnabled(self.model.networks is not None)
+
+    def _apply(self) -> None:
+        document = there(self.document)
+        document.lane.run(document.snapshot(), self._finish)
 
     def _finish(self, outcome: Outcome) -> None:
         self.applied = outcome

@@ -35,7 +35,7 @@ class StatusBar(QStatusBar):
         self._slow.setSingleShot(True)
         self._slow.timeout.connect(lambda: self.text.setText("Working…"))
         canvas.moved.connect(lambda: zoom.setText(f"{canvas.viewport.zoom:.0%}"))
-        model.stopped.connect(self._refresh)
+        model.changed.connect(self._refresh)
         self.set_document(None)
 
     def set_document(self, document: Document | None) -> None:

@@ -68,7 +68,8 @@ QToolButton:checked, QToolButton:pressed { background: $chosen; }
 QPushButton { background: $raised; border: 1px solid $line; border-radius: 6px; padding: 6px 14px; }
 QPushButton:hover { border-color: $quiet; }
 QPushButton:pressed { background: $chosen; }
-QPushButton[role="primary"] { background: $accent; border-color: $accent; color: $on_accent; font-weight: 600; }
+QPushButton[role="primary"], QPushButton:default { background: $accent; border-color: $accent; color: $on_accent; }
+QPushButton[role="primary"] { font-weight: 600; }
 QPushButton[role="link"] { background: none; border-color: transparent; color: $accent; padding: 3px 6px; }
 QPushButton:disabled { background: $window; border-color: $line; color: $disabled; }
 QPushButton[role="link"]:disabled { border-color: transparent; }
@@ -102,6 +103,16 @@ QListView#plain { background: $field; border: 1px solid $line; border-radius: 6p
 QListView#plain:focus { border-color: $quiet; }
 QListView#plain::item { padding: 4px; }
 QListView#plain::item:selected { background: $chosen; color: $text; }
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
+QCheckBox::indicator:unchecked { background: $field; border: 1px solid $quiet; border-radius: 2px; }
+QScrollBar { background: $window; }
+QScrollBar:horizontal { height: 12px; }
+QScrollBar:vertical { width: 12px; }
+QScrollBar::handle { background: $disabled; border-radius: 3px; margin: 3px; }
+QScrollBar::handle:horizontal { min-width: 30px; }
+QScrollBar::handle:vertical { min-height: 30px; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: none; }
 QStatusBar { border-top: 1px solid $line; }
 QStatusBar::item { border: none; }
 """)
