@@ -1,12 +1,11 @@
 """Speed, memory and safety of `softshadow remove` on albums and large photos.
 
-    python benchmarks/album.py PHOTO [speed] [large] [many] [kills]
+    python benchmarks/album.py PHOTO speed large many kills
 
 PHOTO is any picture with a shadow; it is resized to make the inputs. Linux and macOS only.
 """
 
 import argparse
-import filecmp
 import io
 import json
 import os
@@ -17,10 +16,11 @@ import sys
 import tempfile
 import time
 import timeit
+from functools import cache
 from pathlib import Path
 
 import psutil
-from PIL import Image
+from PIL import Image, ImageChops
 
 COMMAND = [sys.executable, "-m", "softshadow_plugin.cli", "remove", "--include-doubtful"]
 
@@ -29,7 +29,8 @@ def make(photo: Path, folder: Path, size: tuple[int, int], copies: int) -> Path:
     folder.mkdir()
     first = folder / "0.jpg"
     # In a process of its own, since a child's peak memory starts from its parent's.
-    code = f"import sys, PIL.Image as I; I.open(sys.argv[1]).convert('RGB').resize({size}, 3).save(sys.argv[2], quality=92)"
+    code = "from sys import argv; from PIL import Image; "
+    code += f"Image.open(argv[1]).convert('RGB').resize({size}, Image.BICUBIC).save(argv[2], quality=92)"
     subprocess.run([sys.executable, "-c", code, photo, first], check=True)
     for number in range(1, copies):
         shutil.copy(first, folder / f"{number}.jpg")
@@ -77,22 +78,29 @@ def many(photo: Path, work: Path, count: int = 2000) -> None:
     print(f"again, with nothing to do: {remove(work / 'in', '-o', work / 'out')[0]:.1f} s")
 
 
-def kills(photo: Path, work: Path, count: int = 80) -> None:
+def kills(photo: Path, work: Path, count: int = 120) -> None:
     first, out, rng = make(photo, work / "in", (2400, 1600), count), work / "out", random.Random(0)
     seconds = remove(first, "-o", work / "whole.jpg")[0]
+    expected = Image.open(work / "whole.jpg")
+
+    @cache
+    def is_whole(path: Path) -> bool:
+        # Floating-point rounding can differ between runs, by a level in a few pixels.
+        return max(most for _, most in ImageChops.difference(Image.open(path), expected).getextrema()) <= 3
+
     for _ in range(20):
         with subprocess.Popen([*COMMAND, first.parent, "-o", out], stderr=subprocess.DEVNULL) as process:
-            time.sleep(rng.uniform(0.3, 1.8) * seconds)
+            time.sleep(rng.uniform(0.4, 2.2) * seconds)
             assert process.poll() is None, "the album was finished before the kill"
             process.kill()
         assert not list(out.glob("*.partial"))
-        assert all(filecmp.cmp(path, work / "whole.jpg", shallow=False) for path in out.glob("*.jpg"))
+        assert all(is_whole(path) for path in out.glob("*.jpg"))
     written = len(list(out.glob("*.jpg")))
     result = json.loads(
         subprocess.check_output([*COMMAND, first.parent, "-o", out, "--json"], stderr=subprocess.DEVNULL)
     )
     assert sum(entry["up_to_date"] for entry in result["photos"]) == written
-    assert sum(filecmp.cmp(path, work / "whole.jpg", shallow=False) for path in out.glob("*.jpg")) == count
+    assert sum(is_whole(path) for path in out.glob("*.jpg")) == count
     print(f"20 kills: {written} photos were whole and none partial; one more run did the other {count - written}")
 
 

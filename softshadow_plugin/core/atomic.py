@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -51,12 +52,20 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         os.fsync(unnamed)
         contents = Path(f"/proc/self/fd/{unnamed}")
         _witness.get()(contents)
-        # An absolute path ignores src_dir_fd, but giving one makes Python call linkat, which follows the link.
-        try:
-            os.link(contents, path, src_dir_fd=unnamed)
-        except FileExistsError:
+        if not _link(unnamed, contents, path):
             with _partial(path) as partial:
-                os.link(contents, partial, src_dir_fd=unnamed)
+                if not _link(unnamed, contents, partial):
+                    shutil.copyfile(contents, partial)
+
+
+def _link(descriptor: int, contents: Path, path: Path) -> bool:
+    """False if the name is taken, or the system allows no links."""
+    try:
+        # An absolute path ignores src_dir_fd, but giving one makes Python call linkat, which follows the link.
+        os.link(contents, path, src_dir_fd=descriptor)
+    except OSError:
+        return False
+    return True
 
 
 @contextmanager

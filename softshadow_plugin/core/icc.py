@@ -37,7 +37,7 @@ def matrix_of(primaries: Sequence[float]) -> NDArray[Any]:
 def curve_of(parameters: Sequence[float], values: NDArray[Any] = STEPS) -> NDArray[Any]:
     if len(parameters) == 4:
         parameters = (*parameters[:3], 0, 0, parameters[3], 0)
-    gamma, a, b, c, d, e, f = (*parameters, *(1, 1, 0, 0, 0, 0, 0)[len(parameters) :])
+    gamma, a, b, c, d, e, f = list(parameters) + [1.0, 1, 0, 0, 0, 0, 0][len(parameters) :]
     return np.where(values >= d, np.maximum(a * values + b, 0) ** gamma + e, c * values + f)
 
 

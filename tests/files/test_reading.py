@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps, PngImagePlugin
 
 from files.tools import picture, psnr, saved
+from softshadow_plugin.core import icc
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files import photo_from_array, photo_from_pil, read_mask, read_photo, write_photo
+from softshadow_plugin.core.files import photo_from_array, photo_from_pil, read_mask, read_photo, spaces, write_photo
 from softshadow_plugin.core.files.formats import WRITABLE
 
 
@@ -171,8 +172,13 @@ def test_hdr_is_refused_by_name(tmp_path, transfer, name):
     points = {"color_primaries": 9, "transfer_characteristics": transfer}
     pillow_heif.encode("RGB;16", (96, 64), deep.tobytes(), tmp_path / "a.heic", **points)
     (tmp_path / "a.avif").write_bytes(imagecodecs.avif_encode(deep >> 6, 80, bitspersample=10, transfer=transfer))
-    for path in (saved(tmp_path / "a.png", pnginfo=info), tmp_path / "a.heic", tmp_path / "a.avif"):
-        assert name in refusal(path)
+    with_profile = bytearray(saved(tmp_path / "b.avif", icc_profile=spaces.adobe_rgb()).read_bytes())
+    with_profile[with_profile.index(b"colrnclx") + 11] = transfer
+    (tmp_path / "b.avif").write_bytes(with_profile)
+    saved(tmp_path / "a.png", pnginfo=info)
+    saved(tmp_path / "a.jpg", icc_profile=icc.make_profile(f"ITUR_2100_{name}_FULL", (1,), icc.SRGB_MATRIX))
+    for path in tmp_path.iterdir():
+        assert f"the {name} curve" in refusal(path)
 
 
 @pytest.mark.parametrize(("dtype", "bits"), [(np.uint8, 8), (np.uint16, 10), (np.uint16, 16), (np.float32, 32)])
@@ -196,11 +202,15 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     assert "softshadow[raw]" in refusal(saved(tmp_path / "a.NEF", format="TIFF"))
 
 
-@pytest.mark.parametrize("kind", ["1", "L", "P", "RGB", "RGBA", "I;16", "white paint", "black paint", "red paint"])
+@pytest.mark.parametrize(
+    "kind", ["1", "L", "P", "RGB", "RGBA", "I;16", "labels", "white paint", "black paint", "red paint"]
+)
 def test_masks_as_people_save_them(tmp_path, kind):
     shadow = np.zeros((20, 30), np.uint8)
     shadow[5:9, 10:25] = 255
-    if kind.endswith("paint"):
+    if kind == "labels":
+        image = Image.fromarray(shadow // 255)
+    elif kind.endswith("paint"):
         image = Image.new("RGBA", (30, 20), kind.split()[0])
         image.putalpha(Image.fromarray(shadow))
     else:

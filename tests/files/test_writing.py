@@ -163,12 +163,14 @@ def test_the_original_is_never_replaced(tmp_path):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("unnamed_files", [True, False])
-def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, unnamed_files):
+@pytest.mark.parametrize("lacking", [None, "unnamed files", "links"])
+def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, lacking):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    if not unnamed_files:
+    if lacking == "links":
+        monkeypatch.setattr(atomic, "_link", lambda *arguments: False)
+    if lacking == "unnamed files":
         monkeypatch.setattr(atomic, "_open_unnamed", lambda folder: None)
     path = tmp_path / "a.png"
     for shade in (1, 2):

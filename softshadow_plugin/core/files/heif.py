@@ -1,5 +1,6 @@
 """HEIC and AVIF, which share a container."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -51,6 +52,11 @@ def _decode(file: BinaryIO, *, av1: bool) -> Stored:
     if points := info.get("nclx_profile"):
         primaries, transfer = points["color_primaries"], points["transfer_characteristics"]
         profile = spaces.profile_from_code_points(primaries, transfer, grey=False)
+    elif not _has_iso_gain_map(data):
+        # libheif hides the code points when there is also a profile. With a gain map, they may be its result's.
+        for _, start, end in (box for box in boxes(data) if box[0] == b"meta"):
+            for transfer in re.findall(rb"colrnclx...(.)", data[start:end], re.DOTALL):
+                spaces.refuse_hdr_transfer(transfer[0])
     if av1:
         # pillow-heif comes with no AV1 decoder.
         from softshadow_plugin.core.files import vips
@@ -75,10 +81,14 @@ def _unpremultiply(samples: Pixels) -> Pixels:
     return vips.samples_of(image.unpremultiply().rint().cast(image.format))
 
 
+def _has_iso_gain_map(data: bytes) -> bool:
+    brands = data[: int.from_bytes(data[:4])]
+    return b"tmap" in brands
+
+
 def _dropped(container: Any, data: bytes) -> Iterator[str]:
     kinds = container.info.get("aux", {})
-    # A gain map to ISO 21496 is announced by the brand `tmap`.
-    if any("gainmap" in kind for kind in kinds) or b"tmap" in data[: int.from_bytes(data[:4])]:
+    if any("gainmap" in kind for kind in kinds) or _has_iso_gain_map(data):
         yield GAIN_MAP_NOTE
     if container.info.get("depth_images"):
         yield DEPTH_NOTE

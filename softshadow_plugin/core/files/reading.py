@@ -5,6 +5,7 @@ import stat
 import struct
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
@@ -85,8 +86,9 @@ def read_mask(path: Path) -> Floats:
 
 def mask_from_photo(photo: Photo) -> Floats:
     """(H, W) in 0..1. White means shadow; on a transparent layer, paint of any one colour does."""
-    brightness, alpha = photo.pixels.max(2), photo.alpha
-    mask = to_floats(brightness)
+    brightness, alpha = reduce(np.maximum, np.moveaxis(photo.pixels, 2, 0)), photo.alpha
+    # Labelling tools save 0 and 1.
+    mask = brightness.astype(np.float32) if brightness.max() == 1 else to_floats(brightness)
     if alpha is not None and alpha.min() < white(alpha.dtype):
         painted = mask[alpha > alpha.max() / 2]
         # With both dark and bright paint, as in a black and white mask of a cut-out, only the bright counts.

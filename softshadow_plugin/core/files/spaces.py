@@ -27,7 +27,7 @@ def adobe_rgb() -> bytes:
 
 def profile_from_code_points(primaries: int, transfer: int, *, grey: bool) -> bytes | None:
     """None for sRGB."""
-    _refuse_hdr(_HDR.get(transfer))
+    refuse_hdr_transfer(transfer)
     if primaries not in _PRIMARIES and transfer not in _CURVES:
         return None
     name, points = _PRIMARIES.get(primaries, ("Rec. 709", icc.SRGB_PRIMARIES))
@@ -39,12 +39,12 @@ def profile_from_code_points(primaries: int, transfer: int, *, grey: bool) -> by
 def refuse_hdr_profile(profile: bytes) -> None:
     tags = icc.read_tags(profile)
     if b"cicp" in tags:
-        _refuse_hdr(_HDR.get(int.from_bytes(tags[b"cicp"][9:10])))
+        refuse_hdr_transfer(int.from_bytes(tags[b"cicp"][9:10]))
     # Profiles older than the cicp tag say it only in their name.
     elif found := re.search(rb"(?<![A-Za-z])(PQ|PeQ|HLG)(?![A-Za-z])", tags.get(b"desc", b"").replace(b"\0", b"")):
-        _refuse_hdr("HLG" if found[1] == b"HLG" else "PQ")
+        refuse_hdr_transfer(18 if found[1] == b"HLG" else 16)
 
 
-def _refuse_hdr(transfer: str | None) -> None:
-    if transfer:
-        raise Refusal(f"HDR pictures with the {transfer} curve are not supported; export an SDR copy and use that")
+def refuse_hdr_transfer(transfer: int) -> None:
+    if name := _HDR.get(transfer):
+        raise Refusal(f"HDR pictures with the {name} curve are not supported; export an SDR copy and use that")

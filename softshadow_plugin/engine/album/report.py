@@ -4,11 +4,11 @@ import base64
 import hashlib
 import html
 import io
-import os
 import tempfile
 import threading
 from collections.abc import Iterator
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
 
 import cv2
@@ -79,12 +79,13 @@ class Report:
             f'<meta name="viewport" content="width=device-width"><style>{style}</style><script>{_SCRIPT}</script>'
             f"<header><h1>SoftShadow report</h1><nav>{links}</nav></header>\n"
         )
-        top = os.path.commonpath([outcome.source.absolute().parent for outcome in album.outcomes])
+        levels = zip(*(outcome.source.parent.parts for outcome in album.outcomes), strict=False)
+        shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
         for status in shown:
             yield f'<section id="{status}"><h2>{_SECTIONS[status][0]}</h2><p>{_SECTIONS[status][1]}</p><div>\n'
             outcomes = [outcome for outcome in album.outcomes if outcome.status == status]
             for outcome in sorted(outcomes, key=lambda outcome: outcome.confidence or 0):
-                yield self._figure(outcome, outcome.source.absolute().relative_to(top))
+                yield self._figure(outcome, Path(*outcome.source.parts[shared:]))
             yield "</div></section>\n"
         yield "</html>\n"
 
