@@ -1,11 +1,14 @@
+import gc
 import json
 import shutil
+import threading
+import weakref
 
 import numpy as np
 from PIL import Image
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDropEvent, QImage
-from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPlainTextEdit
 
 from scenes import SHADOWS
 from softshadow_gui.state.recovery import recovery_folder
@@ -13,6 +16,7 @@ from softshadow_gui.state.settings import SettingsFile
 from softshadow_gui.widgets.settings_dialog import SettingsDialog
 from softshadow_gui.widgets.theme import DARK, LIGHT, colours
 from softshadow_plugin.core.edit import Edit
+from softshadow_plugin.core.errors import SoftShadowError
 from softshadow_plugin.core.sidecar import read_sidecar, sidecar_path, write_sidecar
 
 
@@ -75,6 +79,33 @@ def test_a_newer_sidecar_is_not_replaced_unasked(launch, photo):
     user.keys("Ctrl+S")
     user.answer("Cancel")
     assert user.settle() and sidecar_path(photo).read_text() == '{"version": 99}'
+
+
+def test_a_closed_photo_leaves_memory_at_once(user):
+    user.click(SHADOWS[0])
+    pixels = weakref.ref(user.settle().window.document.photo.pixels)
+    gc.disable()
+    try:
+        user.keys("Ctrl+W")
+        user.answer("Don't Save")
+        user.until(lambda: pixels() is None)
+    finally:
+        gc.enable()
+    assert user.window.welcome.isVisible()
+
+
+def test_the_help_menu_installs_off_the_ui_thread(launch, monkeypatch):
+    def refuse(target):
+        raise SoftShadowError(f"{target} is running")
+
+    monkeypatch.setattr("softshadow_installer.install", lambda target: [target, threading.current_thread().name])
+    monkeypatch.setattr("softshadow_installer.uninstall", refuse)
+    user = launch()
+    commands = {each.text(): each for each in user.window.actions()}
+    commands["Remove from Krita"].trigger()
+    assert user.banner("trouble").text.text() == "krita is running"
+    commands["Add to GIMP"].trigger()
+    assert user.dialog(QPlainTextEdit).toPlainText().startswith("gimp\nsoftshadow")
 
 
 def test_a_bad_file_gets_one_plain_line_and_the_open_photo_stays(user, tmp_path):

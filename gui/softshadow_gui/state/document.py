@@ -87,7 +87,6 @@ class Document(QObject):
     def close(self) -> None:
         self._model.ready.disconnect(self.retry)
         self.lane.close()
-        self.outcome = self._session = None
 
     def _ask(self, interrupt: bool) -> None:
         edit, networks = self.edit, self._model.networks

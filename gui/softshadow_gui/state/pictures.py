@@ -87,7 +87,6 @@ class Pictures(QObject):
         self._rest.stop()
         self._overviews.close()
         self._details.close()
-        self.overview = self._detail = self._ordered_overview = self._ordered_detail = self._reduction = None
 
     def _order(self) -> None:
         if not self._wanted:

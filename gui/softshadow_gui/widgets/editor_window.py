@@ -1,10 +1,11 @@
 """The editor: all that the app's own window and a host's window have in common."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from functools import partial
 
-from PyQt6.QtCore import QEventLoop, QSize, Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import QEvent, QEventLoop, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QAction, QCloseEvent, QKeySequence
 from PyQt6.QtWidgets import QApplication, QFrame, QMainWindow, QMenu, QSizePolicy, QStackedWidget, QWidget
 
@@ -72,11 +73,17 @@ class EditorWindow(QMainWindow):
         self.closed.connect(loop.quit)
         # Without a hook, PyQt aborts on any error in a slot, and the window's work goes with it.
         sys.excepthook = lambda _, error, __: self.banners.complain(sentence(error))
+        gc.freeze()  # a collection then skips every module, and is too short to feel
         try:
             self.show()
             loop.exec()
         finally:
             sys.excepthook = hook
+            gc.unfreeze()
+            # A host's engine goes on with no event loop, which would leave the window in memory or on the screen.
+            self.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            QApplication.processEvents()
 
     def set_document(self, document: Document | None) -> None:
         previous, self.document = self.document, document
@@ -84,6 +91,8 @@ class EditorWindow(QMainWindow):
             part.set_document(document)
         if previous:
             previous.close()
+            # Callbacks hold it in cycles, and the collector counts objects, not the megabytes in them.
+            QTimer.singleShot(0, gc.collect)
         self.commands.refresh()
         if document:
             document.committed.connect(self.commands.refresh)
