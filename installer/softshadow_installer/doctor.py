@@ -149,9 +149,8 @@ def _host_needs(host: str, bindings: str, packages: str, application: str) -> Ch
     """What lies outside the profile: a distribution's Python bindings, or a way for a Flatpak to reach the engine."""
     if shutil.which(host, path="/usr/bin") and _failure(_SYSTEM_PYTHON, bindings):
         yield f"/usr/bin/{host} lacks its Python bindings; on Debian or Ubuntu run: sudo apt install {packages}", True
-    if places.flatpak_home(application) and not (
-        flatpak.is_watching(host) or held(Spool(default_folder()).engine_lock)
-    ):
+    serving = held(Spool(default_folder()).engine_lock)
+    if places.flatpak_home(application) and not (serving or flatpak.is_watching(host)):
         yield f"nothing starts SoftShadow for the Flatpak; run 'softshadow install {host}', or {flatpak.BY_HAND}", True
 
 

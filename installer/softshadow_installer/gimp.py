@@ -6,7 +6,19 @@ from pathlib import Path
 from softshadow_installer import InstallError, flatpak, places, shims
 
 ENTRY = "softshadow.py"
-_ENTRY_TEXT = f"#!/usr/bin/env python3\nfrom {shims.PACKAGE}.gimp.plugin import main\n\nmain()\n"
+_ENTRY_TEXT = f"""#!/usr/bin/env python3
+import os
+import sys
+from importlib.util import find_spec
+
+# When GIMP is started from a virtual environment, `python3` is that one's, which lacks GIMP's bindings.
+if find_spec("gi") is None and sys.executable != "/usr/bin/python3":
+    os.execv("/usr/bin/python3", ["/usr/bin/python3", *sys.argv])
+
+from {shims.PACKAGE}.gimp.plugin import main
+
+main()
+"""
 
 
 def folder_in(profile: Path) -> Path:

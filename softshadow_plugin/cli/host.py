@@ -41,12 +41,21 @@ def run(args: argparse.Namespace) -> int:
     if args.stay:
         print("Serving GIMP and Krita. Press Ctrl+C to stop.", flush=True)
     try:
-        upgraded = Server(spool, own_command("host", "--window")).serve(math.inf if args.stay else IDLE_SECONDS)
+        server = Server(spool, own_command("host", "--window"), _model_and_device)
+        upgraded = server.serve(math.inf if args.stay else IDLE_SECONDS)
     except (HostError, OSError) as error:
         raise SoftShadowError(str(error)) from error
     if upgraded and args.stay:
         os.execv(sys.executable, own_command("host", "--stay", "--folder", str(spool.folder)))
     return 0
+
+
+def _model_and_device() -> tuple[str, str]:
+    """The app's, so that refining starts from the result that removing gave."""
+    from softshadow_gui.state.settings import SettingsFile
+
+    settings = SettingsFile().now
+    return settings.model, settings.device
 
 
 def _load_app() -> "Work":

@@ -49,7 +49,8 @@ def test_psd_holds_the_photo_the_masked_layer_and_a_right_preview(
     path = tmp_path_factory.mktemp("psd") / "out.psd"
     assert write_layered(photo, layer, opacity, path, "psd") == []
     document = PSDImage.open(path)
-    below, above = document
+    grouped = document[0].is_group()
+    below, above = document[0] if grouped else document
     assert document.depth == 8 * photo.pixels.itemsize
     assert np.array_equal(from_floats(below.numpy("color"), dtype), photo.pixels)
     assert np.array_equal(from_floats(above.numpy("color"), dtype), within_white(layer, photo.pixels))
@@ -59,7 +60,8 @@ def test_psd_holds_the_photo_the_masked_layer_and_a_right_preview(
     error = document.numpy()[..., :channels] - dodged(photo, layer, opacity)
     assert np.abs(error[solid]).max(initial=0) <= 0.6 / np.iinfo(dtype).max
     if alpha:
-        assert np.array_equal(from_floats(below.numpy("shape")[..., 0], dtype), photo.alpha)
+        kept = document[0].numpy("mask") if grouped else below.numpy("shape")
+        assert np.array_equal(from_floats(kept[..., 0], dtype), photo.alpha)
 
 
 def test_psd_keeps_profile_metadata_and_paths(tmp_path):
@@ -89,9 +91,9 @@ def test_openraster_follows_the_specification(tmp_path, dtype):
         above, below = ElementTree.fromstring(archive.read("stack.xml")).iter("layer")
         names = above.get("src"), below.get("src"), "mergedimage.png", "Thumbnails/thumbnail.png"
         top, bottom, merged, thumbnail = (np.asarray(Image.open(io.BytesIO(archive.read(name)))) for name in names)
-    assert (above.get("composite-op"), float(above.get("opacity"))) == ("svg:color-dodge", 0.5)
+    assert (above.get("composite-op"), float(above.get("opacity"))) == ("svg:color-dodge", 1)
     assert thumbnail.shape[1] == 256
-    for shown in (to_floats(merged), dodged(Photo(bottom), top, 0.5)):
+    for shown in (to_floats(merged), dodged(Photo(bottom), top, 1)):
         assert np.abs(shown - dodged(photo, layer, 0.5)).max() < 2 / 255
 
 

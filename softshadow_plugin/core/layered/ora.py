@@ -19,15 +19,18 @@ _THUMBNAIL_SIDE = 256
 
 
 def encode(stack: Stack, file: BinaryIO) -> list[str]:
-    """GIMP and Krita blend this format in 8-bit sRGB whatever it holds, so the layer is made for that."""
+    """GIMP and Krita blend this format in 8-bit sRGB whatever it holds, and each applies opacity in its own way."""
     notes = _losses(stack.photo)
-    stack = stack.converted(np.uint8, ColourSpace(None, stack.photo.colour.channels))
-    alpha = stack.photo.alpha
+    stack = stack.converted(np.uint8, ColourSpace(None, stack.photo.colour.channels), opaque=True)
+    pixels, alpha = stack.photo.pixels, stack.photo.alpha
     merged = Photo(stack.merged(), alpha)
+    # Krita would make whatever the layer covers opaque, so it covers only what is opaque already.
+    if (soft := stack.soft_edges()) is not None:
+        pixels = np.where(soft[..., None], merged.pixels, pixels)
+        notes.append("for OpenRaster, partly transparent pixels were relit in the photo's own layer")
     pictures = {
-        "data/photo.png": Photo(stack.photo.pixels, alpha),
-        # Editors that ignore alpha-preserve would show the layer where the photo is clear.
-        "data/layer.png": Photo(stack.layer, None if alpha is None else np.uint8(255) * (alpha > 0)),
+        "data/photo.png": Photo(pixels, alpha),
+        "data/layer.png": Photo(stack.layer, None if alpha is None else np.uint8(255) * (alpha == 255)),
         "mergedimage.png": merged,
         "Thumbnails/thumbnail.png": _thumbnail(merged),
     }
@@ -57,10 +60,9 @@ def _description(stack: Stack) -> bytes:
     for name, dots in zip(("xres", "yres"), stack.photo.metadata.dpi or (), strict=False):
         image.set(name, str(max(1, round(dots))))
     layers = SubElement(image, "stack")
-    placed = {"x": "0", "y": "0", "visibility": "visible"}
-    dodge = {"composite-op": "svg:color-dodge", "alpha-preserve": "true"}
-    SubElement(layers, "layer", placed | dodge, name=LAYER_NAME, src="data/layer.png", opacity=f"{stack.opacity:.4f}")
-    SubElement(layers, "layer", placed, name=PHOTO_NAME, src="data/photo.png", opacity="1.0")
+    for name, file, mode in ((LAYER_NAME, "layer", "color-dodge"), (PHOTO_NAME, "photo", "src-over")):
+        settings = {"composite-op": f"svg:{mode}", "opacity": "1.0", "x": "0", "y": "0", "visibility": "visible"}
+        SubElement(layers, "layer", settings, name=name, src=f"data/{file}.png")
     return tostring(image, "UTF-8", xml_declaration=True)
 
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
-from psd_tools.constants import BlendMode, ChannelID, Clipping, ColorMode, Compression, Resource, Tag
+from psd_tools.constants import BlendMode, ChannelID, ColorMode, Compression, Resource, SectionDivider, Tag
 from psd_tools.psd import PSD
 from psd_tools.psd import layer_and_mask as records
 from psd_tools.psd.header import FileHeader
@@ -27,6 +27,8 @@ from softshadow_plugin.core.files.describing import metadata_for
 from softshadow_plugin.core.files.stored import Refusal
 from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, Stack
 from softshadow_plugin.core.photo import Photo
+
+Layer = tuple[records.LayerRecord, records.ChannelDataList]
 
 MAX_BYTES = 2**31
 _PATHS = range(2000, 3000)
@@ -75,24 +77,26 @@ def _merged_planes(stack: Stack) -> list[Pixels]:
 def _layers(stack: Stack) -> records.LayerAndMaskInformation:
     photo, (width, height) = stack.photo, stack.photo.size
     opaque = np.full((height, width), white(photo.pixels.dtype), photo.pixels.dtype)
-    transparent = photo.alpha is not None
-    below = records.LayerRecord(0, 0, height, width, name=PHOTO_NAME)
-    above = records.LayerRecord(
-        *(0, 0, height, width),
-        name=LAYER_NAME,
-        blend_mode=BlendMode.COLOR_DODGE,
-        opacity=round(255 * stack.opacity),
-        clipping=Clipping.NON_BASE if transparent else Clipping.BASE,
-        mask_data=records.MaskData(0, 0, height, width, background_color=255),
-    )
-    # Editors that ignore the clipping would show the layer where the photo is clear.
-    covered = opaque if photo.alpha is None else opaque * (photo.alpha > 0)
-    data = [
-        _fill(below, photo.pixels, {ChannelID.TRANSPARENCY_MASK: opaque if photo.alpha is None else photo.alpha}),
-        _fill(above, stack.layer, {ChannelID.TRANSPARENCY_MASK: covered, ChannelID.USER_LAYER_MASK: opaque}),
+    # Krita ignores clipping, so soft edges in the layer's reach become the mask of a group around both layers.
+    grouped = stack.soft_edges() is not None
+    alpha = None if grouped else photo.alpha
+    covered = opaque if alpha is None else opaque * (alpha == opaque)
+    dodge = {"blend_mode": BlendMode.COLOR_DODGE, "opacity": round(255 * stack.opacity)}
+    layers = [
+        _layer(PHOTO_NAME, photo.pixels, opaque if alpha is None else alpha),
+        _layer(LAYER_NAME, stack.layer, covered, opaque, **dodge),
     ]
-    # A negative count says that the merged picture's extra channel is its transparency.
-    contents = -2 if transparent else 2, records.LayerRecords([below, above]), records.ChannelImageData(data)
+    if grouped:
+        channels = photo.pixels.shape[2]
+        layers.insert(0, _group_mark(SectionDivider.BOUNDING_SECTION_DIVIDER, "</Layer group>", channels))
+        layers.append(_group_mark(SectionDivider.OPEN_FOLDER, "Cut-out", channels, photo.alpha))
+    transparent = photo.alpha is not None
+    contents = (
+        # A negative count says that the merged picture's extra channel is its transparency.
+        -len(layers) if transparent else len(layers),
+        records.LayerRecords([record for record, _ in layers]),
+        records.ChannelImageData([data for _, data in layers]),
+    )
     if photo.pixels.itemsize == 1:
         return records.LayerAndMaskInformation(records.LayerInfo(*contents), records.GlobalLayerMaskInfo())
     deep = TaggedBlocks({Tag.LAYER_16: TaggedBlock(key=Tag.LAYER_16, data=records.LayerInfoBlock(*contents))})
@@ -101,17 +105,28 @@ def _layers(stack: Stack) -> records.LayerAndMaskInformation:
     return records.LayerAndMaskInformation(records.LayerInfo(), records.GlobalLayerMaskInfo(), deep)
 
 
-def _fill(record: records.LayerRecord, pixels: Pixels, extra: dict[ChannelID, Pixels]) -> records.ChannelDataList:
-    planes = {ChannelID(index): plane for index, plane in enumerate(cv2.split(pixels))} | extra
+def _layer(name: str, pixels: Pixels, alpha: Pixels, mask: Pixels | None = None, **settings: Any) -> Layer:
+    record = records.LayerRecord(0, 0, *alpha.shape, name=name, **settings)
+    planes = {ChannelID.TRANSPARENCY_MASK: alpha} | {ChannelID(at): pixels[..., at] for at in range(pixels.shape[2])}
+    if mask is not None:
+        record.mask_data = records.MaskData(0, 0, *mask.shape, background_color=255)
+        planes[ChannelID.USER_LAYER_MASK] = mask
     record.channel_info = [records.ChannelInfo(channel) for channel in planes]
     with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
-        return records.ChannelDataList(list(pool.map(_channel, planes.values())))
+        return record, records.ChannelDataList(list(pool.map(_channel, planes.values())))
+
+
+def _group_mark(kind: SectionDivider, name: str, channels: int, mask: Pixels | None = None) -> Layer:
+    nothing = np.empty((0, 0, channels), np.uint8)
+    record, data = _layer(name, nothing, nothing[..., 0], mask)
+    record.tagged_blocks.set_data(Tag.SECTION_DIVIDER_SETTING, kind, signature=b"8BIM", blend_mode=BlendMode.NORMAL)
+    return record, data
 
 
 def _channel(plane: Pixels) -> records.ChannelData:
     """Run lengths shrink the layer and its mask, and are much quicker than deflate."""
     height, width = plane.shape
-    channel = records.ChannelData(Compression.RLE)
+    channel = records.ChannelData(Compression.RLE if plane.size else Compression.RAW)
     channel.set_data(_big_endian(plane), width, height, 8 * plane.itemsize)
     return channel
 
@@ -123,8 +138,9 @@ def _big_endian(plane: Pixels) -> bytes:
 def _resources(photo: Photo) -> Iterator[ImageResource]:
     metadata = metadata_for(replace(photo, metadata=replace(photo.metadata, text=())), "tiff", [])
     across, down = (min(round(dots * 65536), 2**31 - 1) for dots in metadata.dpi or (72, 72))
-    # Without a profile, Krita takes 16 bits to be linear.
-    srgb = icc.make_profile("sRGB", icc.SRGB_CURVE, icc.SRGB_MATRIX if photo.pixels.shape[2] == 3 else None)
+    # Without a profile, Krita takes 16 bits to be linear. It also takes two profiles of one name to be the same.
+    name, matrix = ("sRGB", icc.SRGB_MATRIX) if photo.pixels.shape[2] == 3 else ("Grey with the sRGB curve", None)
+    srgb = icc.make_profile(f"{name} (SoftShadow)", icc.SRGB_CURVE, matrix)
     for key, data in (
         (Resource.RESOLUTION_INFO, _RESOLUTION.pack(across, 1, 1, down, 1, 1)),
         (Resource.IPTC_NAA, metadata.iptc),

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -38,12 +38,15 @@ _ABANDONED_SECONDS = 2
 
 
 class Server:
-    """`window_command`, given a call's folder, shows the app. That runs apart, so other calls need not wait for it."""
+    """`window_command`, given a call's folder, shows the app. That runs apart, so other calls need not wait for it.
 
-    def __init__(self, spool: Spool, window_command: Sequence[str]) -> None:
-        self._spool, self._window_command = spool, window_command
+    `choose` gives the model and the device, which the user may change between calls.
+    """
+
+    def __init__(self, spool: Spool, window_command: Sequence[str], choose: Callable[[], tuple[str, str]]) -> None:
+        self._spool, self._window_command, self._choose = spool, window_command, choose
         self._installed = _installed()
-        self._networks: Networks | None = None
+        self._loaded: dict[tuple[str, str], Networks] = {}
         self._windows: dict[Path, subprocess.Popen[bytes]] = {}
 
     def serve(self, idle_seconds: float) -> bool:
@@ -93,7 +96,10 @@ class Server:
 
     def _remover(self, job: Job) -> Work:
         job.report("Loading the model")
-        networks = self._networks = self._networks or Networks(job=job)
+        choice = self._choose()
+        if choice not in self._loaded:
+            self._loaded = {choice: Networks(*choice, job)}
+        networks = self._loaded[choice]
 
         def remove(photo: Photo, edit: Edit, _title: str) -> tuple[Edit, Relight] | None:
             job.report("Finding shadows")

@@ -46,7 +46,8 @@ class GimpDocument(Document):
         chosen = [Gimp.Layer.from_mask(item) if item.is_layer_mask() else item for item in self._drawables]
         if len(chosen) != 1 or not chosen[0].is_layer():
             raise HostError("Select one layer, the photo's, and try again.")
-        layers = _siblings(self._image, chosen[0])[::-1]
+        group = chosen[0].get_parent()
+        layers = list(reversed(group.get_children() if group else self._image.get_layers()))
         return layers, layers.index(chosen[0])
 
     def bounds(self, layer: Layer) -> Area:
@@ -77,11 +78,11 @@ class GimpDocument(Document):
         copy = self._image.duplicate()
         try:
             copy.undo_disable()
-            layer = copy.get_layer_by_tattoo(place.below.get_tattoo())
-            while layer:
-                for above in _siblings(copy, layer)[: copy.get_item_position(layer)]:
+            layers = copy.get_layers()
+            for position in _positions(self._image, place.below):
+                for above in layers[:position]:
                     above.set_visible(False)
-                layer = layer.get_parent()
+                layers = layers[position].get_children() if layers[position].is_group() else []
             visible = Gimp.Layer.new_from_visible(copy, copy, "visible")
             copy.insert_layer(visible, None, 0)
             buffer = visible.get_buffer()
@@ -171,9 +172,9 @@ class GimpDocument(Document):
         raise HostError("The image changed while SoftShadow was working, so nothing was added.")
 
 
-def _siblings(image: Any, layer: Layer) -> list[Layer]:
-    """From the top down."""
-    return list(layer.get_parent().get_children() if layer.get_parent() else image.get_layers())
+def _positions(image: Any, layer: Layer | None) -> list[int]:
+    """The way to a layer through its groups, counting each from the top."""
+    return [*_positions(image, layer.get_parent()), image.get_item_position(layer)] if layer else []
 
 
 def _all_layers(layers: Iterable[Layer]) -> Iterator[Layer]:

@@ -93,6 +93,8 @@ class KritaDocument(Document):
                 self.replacement = identity(place.replaced), identity(layer)
                 place.replaced.remove()
             self._document.waitForDone()
+        # The window learns of the new layer by an event.
+        QtCore.QCoreApplication.processEvents()
         self._document.setActiveNode(layer)
         return layer
 
