@@ -78,7 +78,7 @@ def many(photo: Path, work: Path, count: int = 2000) -> None:
     print(f"again, with nothing to do: {remove(work / 'in', '-o', work / 'out')[0]:.1f} s")
 
 
-def kills(photo: Path, work: Path, count: int = 120) -> None:
+def kills(photo: Path, work: Path, count: int = 100) -> None:
     first, out, rng = make(photo, work / "in", (2400, 1600), count), work / "out", random.Random(0)
     seconds = remove(first, "-o", work / "whole.jpg")[0]
     expected = Image.open(work / "whole.jpg")
@@ -88,14 +88,18 @@ def kills(photo: Path, work: Path, count: int = 120) -> None:
         # Floating-point rounding can differ between runs, by a level in a few pixels.
         return max(most for _, most in ImageChops.difference(Image.open(path), expected).getextrema()) <= 3
 
+    written = 0
     for _ in range(20):
         with subprocess.Popen([*COMMAND, first.parent, "-o", out], stderr=subprocess.DEVNULL) as process:
-            time.sleep(rng.uniform(0.4, 2.2) * seconds)
+            # Start-up writes nothing, so the clock starts at the first new photo.
+            while len(list(out.glob("*.jpg"))) == written and process.poll() is None:
+                time.sleep(0.02)
+            time.sleep(rng.uniform(0, 0.5) * seconds)
             assert process.poll() is None, "the album was finished before the kill"
             process.kill()
+        written = len(list(out.glob("*.jpg")))
         assert not list(out.glob("*.partial"))
         assert all(is_whole(path) for path in out.glob("*.jpg"))
-    written = len(list(out.glob("*.jpg")))
     result = json.loads(
         subprocess.check_output([*COMMAND, first.parent, "-o", out, "--json"], stderr=subprocess.DEVNULL)
     )

@@ -17,6 +17,7 @@ from softshadow_plugin.core.photo import Encoding, Metadata, Photo
 
 _STRIP_BYTES = 1 << 20
 _NONE, _DEFLATE = 1, 8
+_LAB = 8
 _PLANE_TAGS = {Tag.WIDTH, Tag.HEIGHT, Tag.COMPRESSION, Tag.PREDICTOR, Tag.STRIP_ROWS, Tag.TILE_WIDTH, Tag.TILE_HEIGHT}
 
 
@@ -24,7 +25,10 @@ def decode(file: BinaryIO) -> Stored:
     tags = Exif.read(file)
     check_size(tags.number(tags.main, Tag.WIDTH), tags.number(tags.main, Tag.HEIGHT))
     bits, kind = tags.number(tags.main, Tag.BITS), tags.number(tags.main, Tag.SAMPLE_FORMAT)
-    if bits not in {0: (0, 1, 2, 4, 8, 16), 1: (0, 1, 2, 4, 8, 16), 3: (16, 32)}.get(kind, ()):
+    lab = tags.number(tags.main, Tag.PHOTOMETRIC) == _LAB
+    if lab and bits == 8:
+        raise Refusal("8-bit Lab TIFF is not supported; save it as RGB")
+    if not lab and bits not in {0: (0, 1, 2, 4, 8, 16), 1: (0, 1, 2, 4, 8, 16), 3: (16, 32)}.get(kind, ()):
         words = {2: "signed", 3: "floating-point"}.get(kind, "integer")
         raise Refusal(f"TIFF with {bits}-bit {words} samples is not supported; save it with 16 bits or as 32-bit float")
     planar = tags.number(tags.main, Tag.PLANAR) == 2 and tags.number(tags.main, Tag.SAMPLES) > 1
@@ -39,7 +43,7 @@ def decode(file: BinaryIO) -> Stored:
         notes.append(FRAMES_NOTE)
     if Tag.LAYERS in tags.main:
         notes.append("the Photoshop layers were dropped; the flattened picture was used")
-    if image.interpretation in ("lab", "labq", "labs"):
+    if lab:
         image, profile = image.colourspace("rgb16"), None
         notes.append("the colours were converted from Lab to sRGB")
     cmyk = image.interpretation == "cmyk"
