@@ -15,6 +15,7 @@ from softshadow_plugin.core.errors import SoftShadowError
 if TYPE_CHECKING:
     from PyQt6.QtCore import QCoreApplication, QMessageLogContext, QtMsgType
 
+M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_THRESHOLD = -1, -2, -3
 WITHOUT_WINDOW = "'softshadow remove' works without a window"
 
 
@@ -22,12 +23,20 @@ WITHOUT_WINDOW = "'softshadow remove' works without a window"
 def application() -> Iterator[None]:
     """Qt is ready inside the block."""
     _started()
+    _reuse_memory()
     # Python cannot see Ctrl+C while Qt waits for events. The autosave keeps any unsaved work.
     interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, interrupt)
+
+
+def _reuse_memory() -> None:
+    """glibc returns each picture's memory to the system at once, and faulting it in again halves a slider's rate."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        for option, megabytes in ((M_TRIM_THRESHOLD, 256), (M_TOP_PAD, 64), (M_MMAP_THRESHOLD, 32)):
+            libc.mallopt(option, megabytes << 20)
 
 
 @cache

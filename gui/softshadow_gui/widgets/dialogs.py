@@ -12,11 +12,13 @@ from PyQt6.QtWidgets import (
     QMenu,
     QMessageBox,
     QPlainTextEdit,
+    QToolButton,
     QTreeWidget,
     QTreeWidgetItem,
     QWidget,
 )
 
+from softshadow_gui.widgets.icons import icon
 from softshadow_gui.widgets.parts import column, there
 
 Role = QMessageBox.ButtonRole
@@ -83,6 +85,10 @@ def choose_output(
 def _pick(dialog: QFileDialog, then: Callable[[Path], object]) -> None:
     dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
     present(dialog)
+    # Where the system has no dialog of its own, Qt's has black arrows, which the dark theme would hide.
+    for name, glyph in (("backButton", "back"), ("forwardButton", "forward"), ("toParentButton", "up")):
+        if arrow := dialog.findChild(QToolButton, name):
+            arrow.setIcon(icon(glyph))
 
 
 def show_lines(parent: QWidget, title: str, lines: Sequence[str]) -> None:
