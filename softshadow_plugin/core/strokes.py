@@ -1,23 +1,24 @@
 """Brush strokes as maps."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
+import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.edit import Stroke
 
 
-def coverage(stroke: Stroke, shape: tuple[int, ...]) -> Floats:
-    """(H, W) in 0..1: how much of each pixel the stroke takes. Crossing itself adds nothing."""
+def coverage(stroke: Stroke, shape: tuple[int, ...], done: int = 0) -> Floats:
+    """(H, W) in 0..1: how much of each pixel the stroke takes after `done` points. Crossing itself adds nothing."""
     height, width = shape
     cover = np.zeros(shape, np.float32)
     reach = stroke.radius * max(shape)
     dabs = [(x * width - 0.5, y * height - 0.5, reach * pressure) for x, y, pressure in stroke.points]
-    for (x0, y0, r0), (x1, y1, r1) in pairwise([dabs[0], *dabs]):
+    for (x0, y0, r0), (x1, y1, r1) in pairwise([dabs[0], *dabs][done:]):
         margin = max(r0, r1) + 1
         left, right = max(math.floor(min(x0, x1) - margin), 0), min(math.ceil(max(x0, x1) + margin), width)
         top, bottom = max(math.floor(min(y0, y1) - margin), 0), min(math.ceil(max(y0, y1) + margin), height)
@@ -30,8 +31,9 @@ def coverage(stroke: Stroke, shape: tuple[int, ...]) -> Floats:
         radius = r0 + along * (r1 - r0)
         inside = radius + 0.5 - np.sqrt((x - along * dx) ** 2 + (y - along * dy) ** 2)
         patch = cover[top:bottom, left:right]
-        np.maximum(patch, np.minimum(inside / (radius * (1 - stroke.hardness) + 1), 1), out=patch)
-    return cover * cover * (3 - 2 * cover) * np.float32(stroke.flow)
+        share = np.clip(inside / (radius * (1 - stroke.hardness) + 1), 0, 1)
+        np.maximum(patch, share * share * (3 - 2 * share) * np.float32(stroke.flow), out=patch)
+    return cover
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +43,32 @@ class Paint:
     strokes: tuple[Stroke, ...]
     added: Floats
     erased: Floats
+    last: Floats | None = None
+    """The last stroke's coverage, so that it can grow without being drawn again."""
 
     @classmethod
     def blank(cls, shape: tuple[int, ...]) -> Self:
         return cls((), np.zeros(shape, np.float32), np.zeros(shape, np.float32))
 
-    def repainted(self, strokes: tuple[Stroke, ...]) -> Self:
-        """The paint of `strokes`, drawing only those that this one lacks."""
+    def repainted(self, strokes: tuple[Stroke, ...], earlier: "Paint | None" = None) -> Self:
+        """The paint of `strokes`, drawing only those that this one lacks, and only what `earlier` lacks of each."""
+        if strokes == self.strokes:
+            return self
         start = self if strokes[: len(self.strokes)] == self.strokes else self.blank(self.added.shape)
-        added, erased = start.added, start.erased
+        added, erased, cover = start.added.copy(), start.erased.copy(), None
         for stroke in strokes[len(start.strokes) :]:
-            spared = 1 - coverage(stroke, added.shape)
-            if stroke.erase:
-                added, erased = added * spared, 1 - (1 - erased) * spared
-            else:
-                added, erased = 1 - (1 - added) * spared, erased * spared
-        return type(self)(strokes, added, erased)
+            cover = (earlier or self)._continued(stroke)
+            left, top, width, height = cv2.boundingRect((cover > 0).view(np.uint8))
+            part = np.s_[top : top + height, left : left + width]
+            spared = 1 - cover[part]
+            grows, fades = (erased, added) if stroke.erase else (added, erased)
+            grows[part] = 1 - (1 - grows[part]) * spared
+            fades[part] *= spared
+        return type(self)(strokes, added, erased, cover)
+
+    def _continued(self, stroke: Stroke) -> Floats:
+        if self.last is not None:
+            done = len(self.strokes[-1].points)
+            if replace(stroke, points=stroke.points[:done]) == self.strokes[-1]:
+                return np.maximum(self.last, coverage(stroke, self.last.shape, done))
+        return coverage(stroke, self.added.shape)

@@ -99,7 +99,7 @@ class Session:
     def _paint(self, edit: Edit) -> Paint:
         """The last stroke may still be growing, so only those before it are kept as drawn."""
         self._settled = self._settled.repainted(edit.strokes[:-1])
-        return self._settled.repainted(edit.strokes)
+        return self._settled.repainted(edit.strokes, self._steps["paint"][1] if "paint" in self._steps else None)
 
     def _log_gain(self, mask: Floats) -> Floats:
         if not mask.any():
