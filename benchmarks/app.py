@@ -66,12 +66,22 @@ class Driver:
         frames = self.drag(self.canvas, lambda t: self.canvas.rect().center() + self.circle(t, 250))
         figures["panning at 100%, frames a second"] = changes([pointer for *_, pointer in frames]) / DRAG_SECONDS
         self.note_stall("editing")
-        window.exports.copy.trigger()
-        self.until(lambda: not window.exports.lane.busy)
-        self.note_stall("copying")
+        self.export()
         print(json.dumps(figures), flush=True)
         window.files.expendable = window.document.edit
         window.close()
+
+    def export(self) -> None:
+        from PyQt6.QtWidgets import QFileDialog
+
+        self.window.exports.flat.trigger()
+        dialog = self.window.findChild(QFileDialog)
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+        dialog.accept()
+        assert self.window.exports.lane.busy
+        self._beat, self._stall = time.time(), 0
+        self.until(lambda: not self.window.exports.lane.busy)
+        self.note_stall("exporting")
 
     def until(self, condition: Callable[[], object]) -> None:
         from PyQt6.QtCore import QEventLoop, QTimer
@@ -97,7 +107,7 @@ class Driver:
         self.frames.clear()
 
     def click(self, number: int) -> float:
-        """Keep and remove take turns on each shadow, so that every click changes the picture."""
+        """Remove and Keep take turns, each from the automatic result, so that every click runs the networks."""
         from PyQt6.QtCore import Qt
         from PyQt6.QtTest import QTest
 

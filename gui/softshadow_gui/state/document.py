@@ -24,8 +24,6 @@ class Outcome:
 class Document(QObject):
     """The edit changes at once. The outcome follows from another thread, skipping edits that were overtaken."""
 
-    edited = pyqtSignal()
-    """`edit` has changed, perhaps in the middle of a drag."""
     committed = pyqtSignal()
     """The history has changed."""
     relit = pyqtSignal()
@@ -51,7 +49,6 @@ class Document(QObject):
         self.edit = edit
         # Work that has started is left to finish, or nothing would show until the drag ended.
         self._ask(interrupt=False)
-        self.edited.emit()
 
     def commit(self, name: str, edit: Edit, merge: bool = False) -> None:
         self.history.add(name, edit, merge)
@@ -69,7 +66,6 @@ class Document(QObject):
         """Go back to the history's edit."""
         self.edit = self.history.edit
         self._ask(interrupt=True)
-        self.edited.emit()
         self.committed.emit()
 
     def retry(self) -> None:

@@ -1,6 +1,6 @@
 """The picture that takes corrections, from a mouse, a pen or the keyboard."""
 
-from PyQt6.QtCore import QEvent, QPointF, Qt
+from PyQt6.QtCore import QEvent, QPointF, QRectF, Qt
 from PyQt6.QtGui import (
     QFocusEvent,
     QKeyEvent,
@@ -50,7 +50,7 @@ class Canvas(PictureView):
         self._drag = self.trail = self.chosen = None
         super().set_document(document)
         if document:
-            document.edited.connect(self.update)
+            document.committed.connect(self.update)
 
     def choose(self, prompt: Prompt | None) -> None:
         self.chosen = prompt
@@ -194,7 +194,13 @@ class Canvas(PictureView):
                 self.trail.stroke = self._drag.stroke
         if self._pin() != self._fresh:
             self._fresh = None
-        self._refresh()
+        if last is None or isinstance(self._drag, BoxDrag):
+            self._refresh()
+            return
+        # Drawing the whole photo at the mouse's rate would take a core from the engine.
+        reach = round(0.6 * self.toolbox.brush.size) + 3 * marks.PIN
+        self.setCursor(self._cursor())
+        self.update(QRectF(last, to).normalized().toAlignedRect().adjusted(-reach, -reach, reach, reach))
 
     def _release(self) -> None:
         drag, self._drag = self._drag, None
