@@ -7,6 +7,8 @@ import argparse
 import statistics
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,14 +21,21 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from real_hosts import Gimp, Krita
 
 SIZE = 6000, 4000
-REPEATS = 3
+REPEATS = 5
+REDRAW_SECONDS = 1.5
+
+
+def rested(timing: Callable[[], float]) -> float:
+    time.sleep(REDRAW_SECONDS)
+    return timing()
 
 
 def measure(host: Any, photos: dict[str, Path]) -> None:
     for depth, path in photos.items():
         host.load(path)
-        first = host.entry_seconds()
-        bare, entry = zip(*((host.host_seconds(), host.entry_seconds()) for _ in range(REPEATS)), strict=True)
+        first = rested(host.entry_seconds)
+        runs = [(rested(host.host_seconds), rested(host.entry_seconds)) for _ in range(REPEATS)]
+        bare, entry = zip(*runs, strict=True)
         own, whole = statistics.median(bare), statistics.median(entry)
         print(
             f"{host.name:5} {depth:>7}: host alone {own:.2f} s, entry {whole:.2f} s, added {whole - own:.2f} s; "

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -147,8 +146,9 @@ def _plug_in(host: str, folder: Path, current: bool) -> tuple[str, bool]:
 
 def _host_needs(host: str, bindings: str, packages: str, application: str) -> Checked:
     """What lies outside the profile: a distribution's Python bindings, or a way for a Flatpak to reach the engine."""
-    if shutil.which(host, path="/usr/bin") and _failure(_SYSTEM_PYTHON, bindings):
-        yield f"/usr/bin/{host} lacks its Python bindings; on Debian or Ubuntu run: sudo apt install {packages}", True
+    program = next(Path("/usr/bin").glob("gimp-3*" if host == "gimp" else host), None)
+    if program and _failure(_SYSTEM_PYTHON, bindings):
+        yield f"{program} lacks its Python bindings; on Debian or Ubuntu run: sudo apt install {packages}", True
     serving = held(Spool(default_folder()).engine_lock)
     if places.flatpak_home(application) and not (serving or flatpak.is_watching(host)):
         yield f"nothing starts SoftShadow for the Flatpak; run 'softshadow install {host}', or {flatpak.BY_HAND}", True

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from .call import Call
-from .document import Document, Layer, find_place
+from .document import Area, Document, Layer, find_place
 from .exchange import SETTINGS_NAME, HostError
 
 T = TypeVar("T")
@@ -26,9 +26,9 @@ def relight(document: Document, refine: bool, strength: float | None = None) -> 
     if strength is None:
         strength = 1.0 if place.replaced is None else document.opacity(place.replaced)
 
-    def shown(step: str, parts: Iterable[T]) -> Iterator[T]:
+    def shown(step: str, parts: Iterable[T], count: int) -> Iterator[T]:
         for done, part in enumerate(parts):
-            document.show_progress(step, done / len(strips))
+            document.show_progress(step, done / count)
             yield part
 
     try:
@@ -44,12 +44,15 @@ def relight(document: Document, refine: bool, strength: float | None = None) -> 
             )
             if selection:
                 call.send(call.files.selection, map(document.read_selection, strips))
-            call.send(call.files.photo, shown("Reading the photo", document.read_photo(place)))
+            call.send(call.files.photo, shown("Reading the photo", document.read_photo(place), len(strips)))
             reply = call.reply(document.show_progress)
-            if not reply["layer"]:
+            if reply["layer"] is None:
                 return None
+            x, y, width, height = reply["layer"]
+            strips = Area(place.area.x + x, place.area.y + y, width, height).strips()
             with call.files.layer.open("rb") as file:
                 pixels = ((strip, file.read(strip.width * strip.height * form.pixel_bytes)) for strip in strips)
-                return document.add(place, shown("Adding the layer", pixels), reply["opacity"], reply["stored"])
+                parts = shown("Adding the layer", pixels, len(strips))
+                return document.add(place, parts, reply["opacity"], reply["stored"])
     except OSError as error:
         raise HostError(f"Cannot pass the photo to SoftShadow: {error}") from error

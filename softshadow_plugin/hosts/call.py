@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -15,6 +14,7 @@ from typing import Any
 
 from .exchange import (
     DISPLAY_VARIABLES,
+    NO_CONSOLE,
     POLL_SECONDS,
     CallFiles,
     HostError,
@@ -65,10 +65,8 @@ class Call:
         self._keep_engine()
 
     def send(self, path: Path, strips: Iterable[bytes | memoryview]) -> None:
-        partial = path.with_suffix(".sending")
-        with partial.open("wb") as file:
+        with path.open("ab") as file:
             file.writelines(strips)
-        partial.replace(path)
 
     def reply(self, show: Callable[[str, float | None], None]) -> dict[str, Any]:
         """Wait for it, calling `show` often with what is being done and, if it has a measure, the share done."""
@@ -113,5 +111,5 @@ class Call:
                 cwd=Path(command[0]).anchor,
                 env={**environment, **self._settings["environment"]},
                 start_new_session=True,
-                creationflags=subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0,
+                creationflags=NO_CONSOLE,
             )

@@ -30,9 +30,13 @@ class Area(NamedTuple):
         bottom = min(self.y + self.height, other.y + other.height)
         return Area(x, y, max(right - x, 0), max(bottom - y, 0))
 
+    @property
+    def empty(self) -> bool:
+        return not (self.width and self.height)
+
     def strips(self) -> list[Area]:
         """Bands of whole tiles, small enough to keep the host responsive and its memory low."""
-        rows = max(_STRIP_PIXELS // self.width // _TILE_ROWS, 1) * _TILE_ROWS
+        rows = max(_STRIP_PIXELS // max(self.width, 1) // _TILE_ROWS, 1) * _TILE_ROWS
         return [Area(self.x, top, self.width, rows).within(self) for top in range(self.y, self.y + self.height, rows)]
 
 
@@ -82,7 +86,10 @@ class Document(ABC):
 
     @abstractmethod
     def add(self, place: Place, strips: Iterable[tuple[Area, bytes]], opacity: float, stored: str) -> Layer:
-        """Add the layer as one undo step, or nothing if `strips` raises. It inherits the replaced layer's mask."""
+        """Add the layer as one undo step, or nothing if `strips` raises.
+
+        It is clear outside the strips, and inherits the replaced layer's mask.
+        """
 
     @abstractmethod
     def show_progress(self, step: str, share: float | None) -> None:
@@ -94,30 +101,38 @@ def find_place(document: Document, refine: bool) -> Place:
     layers, active = document.siblings()
     if not document.visible(layers[active]) and document.stored(layers[active]) is None:
         raise HostError("The active layer is hidden. Choose the photo's layer and try again.")
-    area = document.bounds(layers[active]).within(document.canvas)
-    if not (area.width and area.height):
+    area = _photo_area(document, layers, active)
+    if area.empty:
         raise HostError("The active layer is empty or off the canvas. Choose the photo's layer and try again.")
     selected = document.selected()
-    if selected and 0 in selected.within(area)[2:]:
+    if selected and selected.within(area).empty:
         raise HostError("The selection lies outside the active layer.")
     ours = _ours(document, layers, active, area)
     if ours is None:
         return Place(area, layers[active], None)
     if selected and not refine:
         return Place(area, layers[ours], None)
-    if ours == 0:
-        raise HostError("There is no photo under this layer. Move it above the photo and try again.")
     return Place(area, layers[ours - 1], layers[ours])
 
 
+def _photo_area(document: Document, layers: list[Layer], index: int) -> Area:
+    """A layer's part of the canvas. For one of ours, that of the nearest layer under it that holds all of it."""
+    own = document.bounds(layers[index]).within(document.canvas)
+    if document.stored(layers[index]) is None:
+        return own
+    under = [_photo_area(document, layers, at) for at in range(index) if document.stored(layers[at]) is None]
+    if not under:
+        raise HostError(f"There is no photo under the {LAYER_NAME} layer. Move it above the photo and try again.")
+    return next((area for area in reversed(under) if own.empty or own.within(area) == own), under[-1])
+
+
 def _ours(document: Document, layers: list[Layer], active: int, area: Area) -> int | None:
-    """The active layer if it is ours, else the top of our layers that lie on it, else the next of ours on its area."""
-    ours = [index for index in range(active, len(layers)) if document.stored(layers[index]) is not None]
-    if active in ours:
+    """The active layer if it is ours, else the top of the next pile of ours above it that was made for this area."""
+    if document.stored(layers[active]) is not None:
         return active
-    top = active
-    while top + 1 in ours:
-        top += 1
-    if top > active:
-        return top
-    return next((index for index in ours if document.bounds(layers[index]).within(document.canvas) == area), None)
+    ours = [
+        index
+        for index in range(active + 1, len(layers))
+        if document.stored(layers[index]) is not None and _photo_area(document, layers, index) == area
+    ]
+    return next((index for index in ours if index + 1 not in ours), None)

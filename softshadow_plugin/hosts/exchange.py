@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -21,6 +22,8 @@ SETTINGS_NAME = "engine.json"
 TEMPLATE_NAME = "template.psd"
 """Written there too, for Krita."""
 DISPLAY_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY")
+NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+"""Keeps Windows from opening a console for a child process."""
 
 
 class HostError(Exception):
@@ -61,7 +64,7 @@ class Spool:
 
 
 class CallFiles:
-    """One call's folder. The request comes first, so that the engine gets ready while the pixels are being written."""
+    """One call's folder. The request comes first, so that the engine reads the pixels while they are being written."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

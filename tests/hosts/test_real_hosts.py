@@ -134,6 +134,15 @@ def test_an_offset_layer_is_relit_whatever_lies_above_it(host, session):
     assert shown[..., 3].sum() == WIDTH * HEIGHT
 
 
+def test_a_lower_layer_is_part_of_the_photo(host, session):
+    host.add_black_patch(0, 0, WIDTH, HEIGHT)
+    host.set_opacity(1, 0)
+    host.activate(1)
+    assert host.trigger("remove") is None
+    assert [layer["dodge"] for layer in host.layers()] == [False, False, True]
+    assert_shows(host.shown(), flat(session))
+
+
 def test_a_selection_confines_the_work_and_a_second_one_adds_a_layer(host, session):
     host.select(*LEFT_HALF)
     assert host.trigger("remove") is None

@@ -6,19 +6,23 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import scenes
 from real_hosts import engines, stop_engines, wait_for
 from softshadow_installer.launching import own_command
 from softshadow_plugin.core.edit import Click, Edit
-from softshadow_plugin.engine.service import server
+from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.engine.service import pixels, server
 from softshadow_plugin.engine.service.answer import answer
 from softshadow_plugin.hosts import call as client
 from softshadow_plugin.hosts.call import Call
-from softshadow_plugin.hosts.exchange import HostError, Spool, held, hold, write_message
+from softshadow_plugin.hosts.exchange import Form, HostError, Spool, held, hold, write_message
 
 PHOTO = np.dstack([scenes.pair(320, 240)[0], np.full((240, 320), 255, np.uint8)])
 REQUEST = {
@@ -58,11 +62,11 @@ def reply(call):
 
 def resumed(spool, stored):
     """The edit that the work is given."""
-    given = []
+    edits = []
     with hold(spool.engine_lock), calling(spool, stored=stored, strength=0.4) as call:
-        answer(call.files, lambda _: lambda _photo, edit, _title: given.append(edit))
-        assert reply(call) == {"layer": False}
-    return given[0]
+        answer(call.files, lambda _: lambda _photo, edit, _title: edits.append(edit))
+        assert reply(call) == {"layer": None}
+    return edits[0]
 
 
 def stored(size, version=1):
@@ -74,8 +78,9 @@ def test_an_engine_killed_in_mid_call_is_replaced_and_then_stays_warm(spool, net
     with calling(spool) as call:
         wait_for(call.files.progress.exists)
         stop_engines(spool.folder)
-        assert reply(call)["layer"]
-        layer = np.fromfile(call.files.layer, np.uint8).reshape(PHOTO.shape)
+        x, y, width, height = reply(call)["layer"]
+        layer = np.zeros_like(PHOTO)
+        layer[y : y + height, x : x + width] = np.fromfile(call.files.layer, np.uint8).reshape(height, width, 4)
     assert scenes.around(layer, scenes.SHADOWS[0])[..., :3].mean() > 50
     warm = engines(spool.folder)
     with calling(spool) as call:
@@ -161,3 +166,19 @@ def test_a_request_that_cannot_be_served_gets_one_line(spool, changes, message):
 def test_corrections_survive_scaling_but_not_cropping(spool):
     assert resumed(spool, stored([641, 480])) == Edit((Click(0.2, 0.3),), strength=0.4, warmth=0.5)
     assert resumed(spool, stored([320, 320])) == Edit(strength=0.4, warmth=0.5)
+
+
+@given(st.sampled_from(["uint8", "uint16", "float16", "float32"]), st.sampled_from(["RGBA", "BGRA", "YA"]), st.data())
+def test_the_written_rectangle_holds_all_of_the_layer(tmp_path_factory, sample, bands, data):
+    dtype, channels = np.float32 if "float" in sample else sample, len(bands) - 1
+    layer = np.zeros((70, 9, channels), dtype)
+    for at in data.draw(st.lists(st.tuples(st.integers(0, 69), st.integers(0, 8), st.integers(0, channels - 1)))):
+        layer[at] = 1
+    relight = SimpleNamespace(photo=Photo(np.zeros_like(layer)), layer=lambda job: layer)
+    path, form = tmp_path_factory.mktemp("layer") / "raw", Form(bands, sample, "")
+    x, y, width, height = pixels.write_layer(relight, path, form, None)
+    if layer.any():
+        written = pixels.read_photo(path, (width, height), form, None)
+        assert written.alpha is None
+        layer[y : y + height, x : x + width] -= written.pixels
+    assert not layer.any()

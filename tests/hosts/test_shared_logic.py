@@ -40,11 +40,16 @@ def place(names, active, refine=False, selected=None):
         ("photo ours1 ours2", "ours1", "photo", "ours1"),
         ("photo text ours", "photo", "text", "ours"),
         ("photo ours1 other ours2", "photo", "photo", "ours1"),
+        ("photo text ours", "ours", "text", "ours"),
         ("photo ours other", "other", "other", None),
     ],
 )
 def test_the_layer_made_before_is_found(names, active, below, replaced):
     assert place(names, active) == (CANVAS, below, replaced)
+
+
+def test_a_small_layer_does_not_take_over_the_photos_layer():
+    assert place("photo text ours", "text") == (BOUNDS["text"], "text", None)
 
 
 def test_a_selection_adds_a_layer_unless_refining():

@@ -124,21 +124,21 @@ def add_black_patch(x, y, width, height):
 
 
 def host_seconds():
-    """For the benchmark: reading what is visible, and adding a Dodge layer of that size."""
+    """For the benchmark: reading the photo's layer, and adding a Dodge layer of that size."""
     start = time.perf_counter()
-    visible = Gimp.Layer.new_from_visible(image(), image(), "visible")
-    format = Babl.get_name(visible.get_format())
-    data = pixels(visible, format)
-    layer = Gimp.Layer.new(
-        image(), "bare", visible.get_width(), visible.get_height(), visible.type(), 100, Gimp.LayerMode.DODGE
-    )
-    buffer = layer.get_buffer()
-    buffer.set(buffer.get_extent(), format, data)
+    (photo,) = image().get_layers()
+    width, height, format = photo.get_width(), photo.get_height(), Babl.get_name(photo.get_format())
+    layer = Gimp.Layer.new(image(), "bare", width, height, photo.type(), 100, Gimp.LayerMode.DODGE)
+    source, buffer = photo.get_buffer(), layer.get_buffer()
+    for top in range(0, height, 128):
+        strip = Gegl.Rectangle.new(0, top, width, min(128, height - top))
+        buffer.set(strip, format, source.get(strip, 1.0, format, Gegl.AbyssPolicy.NONE))
     buffer.flush()
     image().insert_layer(layer, None, 0)
+    Gimp.displays_flush()
     seconds = time.perf_counter() - start
-    visible.delete()
     image().remove_layer(layer)
+    Gimp.displays_flush()
     return seconds
 
 
@@ -147,6 +147,7 @@ def entry_seconds():
     layer = run("remove", Gimp.RunMode.INTERACTIVE).index(1)
     seconds = time.perf_counter() - start
     image().remove_layer(layer)
+    Gimp.displays_flush()
     return seconds
 
 

@@ -34,9 +34,9 @@ def nodes(parent=None):
 
 
 def load(path):
-    for old in krita.documents():
-        old.setModified(False)
-        old.close()
+    if document():
+        document().setModified(False)
+        document().close()
     settle()
     krita.setBatchmode(True)
     opened = krita.openDocument(path)
@@ -105,6 +105,7 @@ def activate(index):
 
 def set_opacity(index, opacity):
     list(nodes())[index].setOpacity(round(255 * opacity))
+    document().refreshProjection()
 
 
 def paint_mask(index, x, y, width, height):
@@ -157,10 +158,11 @@ def redo():
 def host_seconds():
     """For the benchmark: reading the pixels, and adding a Dodge layer of that size."""
     width, height, start = document().width(), document().height(), time.perf_counter()
-    data = document().pixelData(0, 0, width, height)
     layer = document().createNode("bare", "paintlayer")
     layer.setBlendingMode("dodge")
-    layer.setPixelData(data, 0, 0, width, height)
+    for top in range(0, height, 128):
+        strip = 0, top, width, min(128, height - top)
+        layer.setPixelData(document().pixelData(*strip), *strip)
     document().rootNode().addChildNode(layer, None)
     document().waitForDone()
     seconds = time.perf_counter() - start

@@ -1,7 +1,7 @@
 """Photoshop's format, through psd-tools' records, since its higher API writes only 8 bits."""
 
 # psd-tools annotates its containers with type variables that nothing can bind.
-# mypy: disable-error-code="arg-type, list-item"
+# mypy: disable-error-code="arg-type, misc"
 
 import io
 import struct

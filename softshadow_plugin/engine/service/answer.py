@@ -8,16 +8,14 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from softshadow_plugin.core.edit import Edit, GivenMask
+from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import Cancelled, EditError, SoftShadowError
 from softshadow_plugin.core.files.stored import Refusal, check_size
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.relight import Relight
 from softshadow_plugin.engine.service import pixels
-from softshadow_plugin.hosts.exchange import POLL_SECONDS, CallFiles, Form, HostError, held, read_message, write_message
+from softshadow_plugin.hosts.exchange import CallFiles, Form, HostError, held, read_message, write_message
 
 STORED_VERSION = 1
 Work = Callable[[Photo, Edit, str], tuple[Edit, Relight] | None]
@@ -73,22 +71,18 @@ def _reply(files: CallFiles, prepare: Callable[[Job], Work], job: Job) -> dict[s
     check_size(*size)
     edit = replace(_resumed(request["stored"], size), strength=request["strength"])
     work = prepare(job)
-    while not files.photo.exists():
-        job.check()
-        time.sleep(POLL_SECONDS)
     if request["selection"]:
-        levels = np.fromfile(files.selection, np.uint8).reshape(size[::-1])
-        edit = replace(edit, mask=None if levels.min() == 255 else GivenMask(levels))
+        edit = replace(edit, mask=pixels.read_selection(files.selection, size, job))
     elif not request["refine"]:
         edit = replace(edit, mask=None)
-    outcome = work(pixels.read_photo(files.photo, size, form), edit, request["title"])
+    outcome = work(pixels.read_photo(files.photo, size, form, job), edit, request["title"])
     if outcome is None:
-        return {"layer": False}
+        return {"layer": None}
     edit, relight = outcome
     job.report("Making the layer")
-    pixels.write_layer(relight, files.layer, form, job)
+    area = pixels.write_layer(relight, files.layer, form, job)
     stored = json.dumps({"version": STORED_VERSION, "size": size, "edit": edit.to_dict()})
-    return {"layer": True, "opacity": edit.strength, "stored": stored}
+    return {"layer": area, "opacity": edit.strength, "stored": stored}
 
 
 def _resumed(stored: str | None, size: tuple[int, int]) -> Edit:

@@ -1,6 +1,8 @@
 """Between a host's raw pixels and ours."""
 
 import base64
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -8,39 +10,74 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Pixels, white
 from softshadow_plugin.core.colour import ColourSpace
+from softshadow_plugin.core.edit import GivenMask
 from softshadow_plugin.core.files.spaces import refuse_hdr_profile
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.layered.stack import within_white
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.relight import Relight
-from softshadow_plugin.hosts.exchange import Form
+from softshadow_plugin.hosts.document import Area
+from softshadow_plugin.hosts.exchange import POLL_SECONDS, Form
 
 _FROM_HOST = {"RGBA": cv2.COLOR_RGBA2RGB, "BGRA": cv2.COLOR_BGRA2RGB}
 _TO_HOST = {"RGBA": cv2.COLOR_RGB2RGBA, "BGRA": cv2.COLOR_RGB2BGRA}
 _ROWS = 64
 
 
-def read_photo(path: Path, size: tuple[int, int], form: Form) -> Photo:
+def read_photo(path: Path, size: tuple[int, int], form: Form, job: Job) -> Photo:
     profile, channels = base64.b64decode(form.profile), len(form.bands) - 1
     refuse_hdr_profile(profile)
-    samples: Pixels = np.memmap(path, form.sample, "r", shape=(size[1], size[0], channels + 1))
-    if form.sample == "float16":
-        samples = samples.astype(np.float32)
-    pixels = cv2.cvtColor(samples, _FROM_HOST[form.bands]) if channels == 3 else cv2.extractChannel(samples, 0)
-    alpha = cv2.extractChannel(samples, channels)
-    opaque = alpha.min() >= white(alpha.dtype)
-    return Photo(np.atleast_3d(pixels), None if opaque else alpha, ColourSpace(profile or None, channels))
+    dtype = np.float32 if form.sample == "float16" else form.sample
+    pixels, alpha = np.empty((size[1], size[0], channels), dtype), None
+    for rows, strip in _arriving(path, (size[1], size[0], channels + 1), form.sample, job):
+        samples = strip.astype(dtype, copy=False)
+        if channels == 3:
+            cv2.cvtColor(samples, _FROM_HOST[form.bands], pixels[rows])
+        else:
+            pixels[rows] = samples[..., :1]
+        opacity = cv2.extractChannel(samples, channels)
+        if alpha is None and opacity.min() < white(dtype):
+            alpha = np.full(size[::-1], white(dtype), dtype)
+        if alpha is not None:
+            alpha[rows] = opacity
+    return Photo(pixels, alpha, ColourSpace(profile or None, channels))
 
 
-def write_layer(relight: Relight, path: Path, form: Form, job: Job) -> None:
-    """Opaque throughout: the host clips it to what lies under it."""
-    photo = relight.photo
+def read_selection(path: Path, size: tuple[int, int], job: Job) -> GivenMask | None:
+    """None if everything is selected."""
+    levels = np.empty(size[::-1], np.uint8)
+    for rows, strip in _arriving(path, levels.shape, "uint8", job):
+        levels[rows] = strip
+    return None if levels.min() == 255 else GivenMask(levels)
+
+
+def _arriving(path: Path, shape: tuple[int, ...], sample: str, job: Job) -> Iterator[tuple[slice, Pixels]]:
+    """Each strip as soon as the host has written it, in a buffer that the next one reuses."""
+    buffer = np.empty((_ROWS, *shape[1:]), sample)
+    with path.open("a+b") as file:
+        file.seek(0)
+        for top in range(0, shape[0], _ROWS):
+            strip = buffer[: shape[0] - top]
+            missing = strip.view(np.uint8).data.cast("B")
+            while missing := missing[file.readinto(missing) :]:
+                job.check()
+                time.sleep(POLL_SECONDS)
+            yield slice(top, top + _ROWS), strip
+
+
+def write_layer(relight: Relight, path: Path, form: Form, job: Job) -> Area:
+    """Write only the rectangle that is not black, which saves the host time and memory. Returns where it lies."""
     layer = relight.layer(job=job)
+    as_bytes = layer.view(np.uint8).reshape(len(layer), -1)
+    start, top, length, height = cv2.boundingRect(as_bytes)
+    left, right = start // layer.strides[1], -(-(start + length) // layer.strides[1])
+    layer, pixels = (array[top : top + height, left:right] for array in (layer, relight.photo.pixels))
     with path.open("wb") as file:
-        for top in range(0, photo.size[1], _ROWS):
-            strip = within_white(layer[top : top + _ROWS], photo.pixels[top : top + _ROWS])
+        for row in range(0, height, _ROWS):
+            strip = within_white(layer[row : row + _ROWS], pixels[row : row + _ROWS])
             if form.bands == "YA":
                 strip = np.dstack([strip, np.full_like(strip, white(strip.dtype))])
             else:
                 strip = cv2.cvtColor(strip, _TO_HOST[form.bands])
             file.write(strip.astype(form.sample, copy=False).data)
+    return Area(left, top, right - left, height)

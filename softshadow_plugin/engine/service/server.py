@@ -4,7 +4,6 @@ import math
 import os
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -22,6 +21,7 @@ from softshadow_plugin.engine.service.answer import Work, answer
 from softshadow_plugin.engine.session import Session
 from softshadow_plugin.hosts.exchange import (
     DISPLAY_VARIABLES,
+    NO_CONSOLE,
     POLL_SECONDS,
     CallFiles,
     HostError,
@@ -118,7 +118,7 @@ class Server:
                 stdout=log,
                 stderr=log,
                 env={name: value for name, value in environment.items() if value is not None},
-                creationflags=subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0,
+                creationflags=NO_CONSOLE,
             )
 
     def _reap_windows(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from gi.repository import Babl, Gegl, Gimp
@@ -74,22 +75,10 @@ class GimpDocument(Document):
         return _read(self._image.get_selection().get_buffer(), strip, "Y u8")
 
     def read_photo(self, place: Place) -> Iterator[bytes]:
-        """From a copy, which shares the image's tiles, so that hiding layers leaves no undo step."""
-        copy = self._image.duplicate()
-        try:
-            copy.undo_disable()
-            layers = copy.get_layers()
-            for position in _positions(self._image, place.below):
-                for above in layers[:position]:
-                    above.set_visible(False)
-                layers = layers[position].get_children() if layers[position].is_group() else []
-            visible = Gimp.Layer.new_from_visible(copy, copy, "visible")
-            copy.insert_layer(visible, None, 0)
-            buffer = visible.get_buffer()
+        with self._showing_up_to(place.below) as layer:
+            buffer, format, (x, y, _, _) = layer.get_buffer(), self._format(layer), self.bounds(layer)
             for strip in place.area.strips():
-                yield _read(buffer, strip, self._format(visible))
-        finally:
-            copy.delete()
+                yield _read(buffer, strip._replace(x=strip.x - x, y=strip.y - y), format)
 
     def add(self, place: Place, strips: Iterable[tuple[Area, bytes]], opacity: float, stored: str) -> Layer:
         self._require_unchanged(place)
@@ -99,7 +88,7 @@ class GimpDocument(Document):
         layer = Gimp.Layer.new(image, name, area.width, area.height, kind, 100 * opacity, Gimp.LayerMode.DODGE)
         buffer, format = layer.get_buffer(), self._format(layer)
         for strip, data in strips:
-            buffer.set(Gegl.Rectangle.new(0, strip.y - area.y, strip.width, strip.height), format, data)
+            buffer.set(Gegl.Rectangle.new(strip.x - area.x, strip.y - area.y, strip.width, strip.height), format, data)
         buffer.flush()
         # The layer holds a ratio of stored values, so GIMP must blend and mix on those.
         space = {
@@ -137,6 +126,27 @@ class GimpDocument(Document):
             Gimp.progress_pulse()
         else:
             Gimp.progress_update(share)
+
+    @contextmanager
+    def _showing_up_to(self, top: Layer) -> Iterator[Layer]:
+        """A layer of what shows from `top` down. Others are hidden in a copy of the image, to leave no undo step."""
+        plain = top.get_opacity() == 100 and not (top.is_group() or top.get_mask() or top.get_filters())
+        if plain and top == self._image.get_layers()[-1]:
+            yield top
+            return
+        copy = self._image.duplicate()
+        try:
+            copy.undo_disable()
+            layers = copy.get_layers()
+            for position in _positions(self._image, top):
+                for above in layers[:position]:
+                    above.set_visible(False)
+                layers = layers[position].get_children() if layers[position].is_group() else []
+            visible = Gimp.Layer.new_from_visible(copy, copy, "visible")
+            copy.insert_layer(visible, None, 0)
+            yield visible
+        finally:
+            copy.delete()
 
     def _format(self, layer: Layer) -> str:
         """Plain format names mean sRGB, and would shift the colours of any other space."""

@@ -160,7 +160,8 @@ def _template(space: tuple[str, str, str]) -> Iterator[Any]:
         template.setColorSpace(*space)
         yield template
     finally:
-        template.close()
+        # Closing takes a tenth of a second, which the layer need not wait for.
+        QtCore.QTimer.singleShot(500, template.close)
 
 
 @lru_cache(maxsize=16)
