@@ -15,10 +15,11 @@ from scenes import ground
 from softshadow_plugin.core import atomic
 from softshadow_plugin.core.arrays import from_floats
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files import photo_from_array, read_photo, spaces, write_photo
+from softshadow_plugin.core.files import jpeg, photo_from_array, read_photo, spaces, write_photo
 from softshadow_plugin.core.files.exif import UNDEFINED, Exif, Tag, Value
 from softshadow_plugin.core.files.formats import WRITABLE
 from softshadow_plugin.core.files.stored import interleave
+from softshadow_plugin.core.photo import Encoding
 
 STATED = {
     "IFD0:Artist": "Zoë",
@@ -150,6 +151,15 @@ def test_jpeg_keeps_its_size_and_what_did_not_change(tmp_path, options, orientat
     write_photo(replace(photo, pixels=pixels), out := tmp_path / "b.jpg")
     assert 0.85 < out.stat().st_size / path.stat().st_size < 1.15
     assert psnr(read_photo(out).pixels[128:], photo.pixels[128:]) > 46
+
+
+@given(st.integers(1, 70), st.integers(1, 700), st.sampled_from(["grey", "4:4:4", "4:2:2", "4:2:0"]))
+def test_a_jpeg_written_in_strips_is_the_one_written_whole(width, height, kind):
+    pixels = np.random.default_rng(0).integers(0, 255, (height, width, 3), np.uint8)
+    pixels, subsampling = (pixels[..., 0], "4:4:4") if kind == "grey" else (pixels, kind)
+    jpeg.encode(photo_from_array(pixels), Encoding(subsampling=subsampling), strips := io.BytesIO())
+    whole = saved(io.BytesIO(), pixels, format="JPEG", quality=95, subsampling=subsampling)
+    assert np.array_equal(np.squeeze(jpeg.decode(io.BytesIO(strips.getvalue())).samples), np.squeeze(Image.open(whole)))
 
 
 def test_the_original_is_never_replaced(tmp_path):

@@ -30,12 +30,14 @@ _EXIF = (0xE1, exif.JPEG_PREFIX)
 _XMP, _EXTENDED_XMP = (0xE1, b"http://ns.adobe.com/xap/1.0/\0"), (0xE1, b"http://ns.adobe.com/xmp/extension/\0")
 _PROFILE, _MPF, _PHOTOSHOP = (0xE2, b"ICC_PROFILE\0"), (0xE2, b"MPF\0"), (0xED, b"Photoshop 3.0\0")
 _CREDENTIALS, _COMMENT = (0xEB, b"JP"), (0xFE, b"")
-_ADOBE, _HUFFMAN, _SCAN, _END = 0xEE, 0xC4, 0xDA, b"\xff\xd9"
+_ADOBE, _HUFFMAN, _RESTART, _SCAN, _END = 0xEE, 0xC4, 0xD0, 0xDA, b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 _FRAMES = set(range(0xC0, 0xD0)) - {_HUFFMAN, 0xC8, 0xCC}
 _ROOM = 65533
 _STANDARD_HUFFMAN_SIZES = (0, 208, 416)
 _QUALITY = 95
+# At the greatest width, this many rows are as many blocks as can lie between two restart markers.
+_STRIP_ROWS = 64
 # Optimised and progressive coding hold all coefficients in memory: up to 6 bytes a pixel more.
 _MOST_PIXELS_TO_OPTIMISE = 64_000_000
 
@@ -156,24 +158,37 @@ def _dropped(segments: Segments, trailer: bytes) -> Iterator[str]:
 
 
 def encode(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
-    image = Image.fromarray(photo.pixels if photo.pixels.shape[2] == 3 else photo.pixels[..., 0])
-    small = image.width * image.height <= _MOST_PIXELS_TO_OPTIMISE
-    tables = [list(table) for table in encoding.tables]
+    (width, height), grey = photo.size, photo.pixels.shape[2] == 1
+    pixels, tables = photo.pixels[..., 0] if grey else photo.pixels, [list(table) for table in encoding.tables]
     if len(tables) == 3 and tables[1] == tables[2]:
         tables.pop()
     options = {
         "dpi": tuple(min(dots, 65535) for dots in photo.metadata.dpi or (0, 0)),
-        "subsampling": encoding.subsampling if image.mode == "RGB" else -1,
+        "subsampling": "4:4:4" if grey else encoding.subsampling,
         **({"qtables": tables} if tables else {"quality": _QUALITY}),
     }
-    coded = io.BytesIO()
-    if small and (encoding.progressive or encoding.optimised):
-        options |= {"progressive": encoding.progressive, "optimize": True}
-    image.save(coded, "JPEG", **options)
+    # Pillow copies what it encodes, so it gets strips, which restart markers join. Optimising needs the whole.
+    rows = _STRIP_ROWS
+    if (encoding.progressive or encoding.optimised) and width * height <= _MOST_PIXELS_TO_OPTIMISE:
+        rows, options = height, options | {"progressive": encoding.progressive, "optimize": True}
+    elif height > rows:
+        options["restart_marker_rows"] = rows // (16 if options["subsampling"] == "4:2:0" else 8)
     notes: list[str] = []
-    with coded.getbuffer() as stream:
-        after_jfif = 4 + int.from_bytes(stream[4:6])
-        file.writelines([stream[:after_jfif], *_metadata_segments(photo, notes), stream[after_jfif:]])
+    for number, top in enumerate(range(0, height, rows)):
+        coded = io.BytesIO()
+        Image.fromarray(pixels[top : top + rows]).save(coded, "JPEG", **options)
+        stream = coded.getvalue()
+        (jfif, *segments), scan = _header(stream)
+        if number:
+            file.write(bytes([0xFF, _RESTART + (number - 1) % 8]))
+            scan += 2 + int.from_bytes(stream[scan + 2 : scan + 4])
+        else:
+            file.writelines([stream[:2], _segment((jfif[0], b""), jfif[1]), *_metadata_segments(photo, notes)])
+            for marker, body in segments:
+                whole = body[:1] + height.to_bytes(2) + body[3:] if marker in _FRAMES else body
+                file.write(_segment((marker, b""), whole))
+        file.write(memoryview(stream)[scan : -len(_END)])
+    file.write(_END)
     return notes
 
 
