@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image, ImageChops
 
 from album import stand_in as script
 from album.stand_in import LIT, SHADOW, level, listing, put
-from PIL import Image, ImageChops
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import Cancelled, ModelError, PhotoError
 from softshadow_plugin.core.job import Job
