@@ -34,7 +34,7 @@ class ColourSpace:
     def convert(self, values: Floats, target: "ColourSpace") -> Floats:
         """To a space with as many channels, clipped to 0..1. Makes float copies: give it small pictures or strips."""
         source, goal = _tables(self.profile), _tables(target.profile)
-        if source is goal:
+        if source is goal or self.profile == target.profile:
             return np.clip(values, 0, 1)
         light = _look_up(source.decode, np.clip(values, 0, 1))
         if self.channels == 3:
@@ -64,11 +64,9 @@ class _Tables:
 
 @lru_cache(maxsize=16)
 def _tables(profile: bytes | None) -> _Tables:
-    if profile is None:
-        return _tabulate(icc.Model(icc.curve_of(icc.SRGB_CURVE)[None], icc.SRGB_MATRIX))
-    model, srgb = icc.read_model(profile), _tables(None)
-    if model is None or (_has_srgb_gamut(model.to_xyz) and np.allclose(model.curves, srgb.decode, atol=2e-4)):
-        return srgb
+    model = None if profile is None else icc.read_model(profile)
+    if model is None or (_has_srgb_gamut(model.to_xyz) and np.allclose(model.curves, _SRGB.decode, atol=2e-4)):
+        return _SRGB
     return _tabulate(model)
 
 
@@ -81,6 +79,10 @@ def _tabulate(model: icc.Model) -> _Tables:
     curves = np.maximum.accumulate(np.nan_to_num(curves), axis=1)
     inverses = [np.interp(icc.STEPS**2, curve, icc.STEPS) for curve in curves]
     return _Tables(curves.astype(np.float32), np.array(inverses, np.float32), model.to_xyz)
+
+
+# Known by identity, so it is made here: two threads that miss a cache together each get their own.
+_SRGB = _tabulate(icc.Model(icc.curve_of(icc.SRGB_CURVE)[None], icc.SRGB_MATRIX))
 
 
 def _look_up(tables: Floats, values: Floats) -> Floats:

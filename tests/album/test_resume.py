@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageChops
 
 from album import stand_in as script
 from album.stand_in import LIT, SHADOW, level, listing, put
@@ -181,10 +180,7 @@ def test_kills_lose_and_corrupt_nothing(tmp_path, photos, out, run):
             time.sleep(rng.uniform(0, 0.05))
             process.send_signal(stop)
             assert "Traceback" not in process.stderr.read()
-        for name in listing(out):
-            # Rounding in the fit can differ between runs.
-            difference = ImageChops.difference(Image.open(out / name), Image.open(tmp_path / "whole" / name))
-            assert np.max(difference) <= 1
+        assert all((out / name).read_bytes() == (tmp_path / "whole" / name).read_bytes() for name in listing(out))
     left = 40 - len(listing(out))
     album = run()
     assert album.counts == {Status.REMOVED: 40} and len(redone(album)) == left > 0
