@@ -2,12 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
-from softshadow_plugin.core.errors import SoftShadowError
+from softshadow_plugin.cli.options import Subparsers
 
 
-def add_parser(subparsers: Any) -> None:
+def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "train",
         help="train or fine-tune a model",
@@ -19,13 +18,11 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
-        from softshadow_training.recipe import read_recipe
+    from softshadow_training.recipe import read_recipe
 
-        recipe = read_recipe(args.recipe)  # before torch is imported, so that a slip is reported at once
-        from softshadow_training.trainer import Trainer
-    except ModuleNotFoundError as error:
-        raise SoftShadowError(f"training needs {error.name}: install softshadow[train]") from error
+    recipe = read_recipe(args.recipe)  # before torch is imported, so that a slip is reported at once
+    from softshadow_training.trainer import Trainer
+
     trainer = Trainer(recipe, cpu=args.device == "cpu")
     weights = trainer.train()
     if trainer.accelerator.is_main_process:
