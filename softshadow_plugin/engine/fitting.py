@@ -17,7 +17,7 @@ from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import blurred, highest, lowest, resized, weighted_mean
 from softshadow_plugin.engine.grain import matched_grain
-from softshadow_plugin.engine.reduction import BLACK, Reduction
+from softshadow_plugin.engine.guide import BLACK, Guide
 
 GENTLE_SLOPE = 0.045
 """Log gain a pixel. A ramp no steeper than this is already resolved."""
@@ -35,33 +35,34 @@ class Fit:
     """(H, W): how fast the layer falls as the photo brightens within a cell. It is 0 away from sharp edges."""
 
 
-def fit(log_gain: Floats, reduction: Reduction, job: Job) -> Fit:
-    """`log_gain` is (R, R), on sRGB's scale."""
+def fit(log_gain: Floats, edges: Guide, guide: Guide, job: Job) -> Fit:
+    """`log_gain` is (R, R), on sRGB's scale. `guide` is the photo's brightness, and `edges` the same without any ink."""
+    grid = guide.brightness.shape
     if not log_gain.any():
-        return Fit(*np.zeros((2, *reduction.shape), np.float32))
-    start = np.minimum(log_gain.shape, reduction.shape)
-    growth = np.divide(reduction.shape, start)
+        return Fit(*np.zeros((2, *grid), np.float32))
+    start = np.minimum(log_gain.shape, grid)
+    growth = np.divide(grid, start)
     octaves = max(math.ceil(math.log2(growth.max()) - 0.2), 1)
     log_gain = resized(log_gain, tuple(start))
     for octave in range(octaves + 1):
         job.check()
         shape = tuple(int(side) for side in np.rint(start * growth ** (octave / octaves)))
-        log_gain, moved = _refined(log_gain, shape, reduction)
-    log_gain = matched_grain(log_gain, reduction)
-    kept = np.exp(log_gain * -reduction.gamma)
+        log_gain, moved = _refined(log_gain, shape, edges)
+    log_gain = matched_grain(log_gain, guide, on_paper=edges is not guide)
+    kept = np.exp(log_gain * -guide.gamma)
     sharp = (moved * 2 - 1).clip(0, 1)
-    return Fit(1 - kept, sharp * kept / (reduction.brightness + np.float32(BLACK**reduction.gamma)))
+    return Fit(1 - kept, sharp * kept / (guide.brightness + np.float32(BLACK**guide.gamma)))
 
 
-def _refined(coarse: Floats, shape: tuple[int, ...], reduction: Reduction) -> tuple[Floats, Floats]:
+def _refined(coarse: Floats, shape: tuple[int, ...], guide: Guide) -> tuple[Floats, Floats]:
     """The log gain at `shape`, and the share of each pixel's detail that was moved into it."""
-    relit = reduction.relit(coarse)
+    relit = guide.relit(coarse)
     edge = _edge_weight(coarse, relit)
     reach = 3.2 if shape == coarse.shape else 2
     aside = np.square(1 - edge)
     expected = weighted_mean(relit, aside + 0.05, reach)
     fine = resized(coarse, shape)
-    detail = reduction.relit(fine) - resized(expected, shape)
+    detail = guide.relit(fine) - resized(expected, shape)
     texture = weighted_mean(resized(np.abs(detail), coarse.shape), aside * aside + 1e-3, 0.75 * reach)
     explained = resized(TEXTURE_ENERGY * texture * texture, shape) / (blurred(detail * detail, 0.8) + 1e-8)
     moved = resized(edge, shape) * (1 - explained).clip(0, 1)

@@ -9,17 +9,17 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.maps import blurred, highest, resized, weighted_mean
-from softshadow_plugin.engine.reduction import Reduction
+from softshadow_plugin.engine.guide import Guide
 
 MOST_CALM = 0.3
 """The greatest share of its contrast that grain may lose."""
-STRONGEST_GRAIN = 0.35
+STRONGEST_GRAIN, STRONGEST_ON_PAPER = 0.35, 0.08
 """In log units. Print and the outlines of objects are stronger, and lose no more than grain does."""
 
 
-def matched_grain(log_gain: Floats, reduction: Reduction) -> Floats:
+def matched_grain(log_gain: Floats, guide: Guide, on_paper: bool) -> Floats:
     """`log_gain` is (H, W) on the grid. It comes back unchanged unless most of the edge is rougher on its inside."""
-    relit = reduction.relit(log_gain)
+    relit = guide.relit(log_gain)
     quarter = tuple(max(side // 4, 1) for side in relit.shape)
     detail = relit - resized(blurred(resized(relit, quarter), 1), relit.shape)
     small = tuple(min(side, 96) for side in quarter)
@@ -35,5 +35,6 @@ def matched_grain(log_gain: Floats, reduction: Reduction) -> Floats:
     if calm <= 0:
         return log_gain
     umbra = float(weighted_mean(depth, inside, 3)[border].mean())
+    strongest = STRONGEST_ON_PAPER if on_paper else STRONGEST_GRAIN
     share = (log_gain * (calm / umbra)).clip(0, MOST_CALM)
-    return (log_gain - share * detail.clip(-STRONGEST_GRAIN, STRONGEST_GRAIN)).clip(0, np.inf)
+    return (log_gain - share * detail.clip(-strongest, strongest)).clip(0, np.inf)

@@ -138,7 +138,7 @@ class Relight:
         fine = enlarged(layer)
         if sharp:
             seen = np.nan_to_num(tile, posinf=1) if tile.dtype.kind == "f" else tile.astype(np.float32)
-            detail = brightness(seen) / np.float32(white(tile.dtype)) - enlarged(cells(self.reduction.brightness))
+            detail = brightness(seen) / np.float32(white(tile.dtype)) - enlarged(cells(self.reduction.guide.brightness))
             fine = fine - enlarged(sharpness) * detail
             fine = cv2.min(cv2.max(fine, enlarged(lowest(layer, 1))), enlarged(highest(layer, 1)))
         if allowed is not None:

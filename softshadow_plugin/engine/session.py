@@ -15,7 +15,9 @@ from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.core.strokes import Paint
 from softshadow_plugin.engine import light
 from softshadow_plugin.engine.fitting import Fit, fit
+from softshadow_plugin.engine.guide import Guide
 from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.paper import Paper
 from softshadow_plugin.engine.reduction import Reduction
 from softshadow_plugin.engine.region import region
 from softshadow_plugin.engine.relight import Relight
@@ -39,6 +41,7 @@ class Session:
         job.check()
         self._features = networks.encode(self.reduction.view(networks.info.working_size))
         self._small = self.reduction.view(networks.info.remover_size)
+        self._paper = Paper(self.reduction)
         self._settled = Paint.blank(self.reduction.shape)
         self._steps: dict[str, tuple[Hashable, Any]] = {}
         job.check()
@@ -64,8 +67,8 @@ class Session:
         # The remover reads a shadow's depth off its edge, so it is shown whole shadows. Erasing and boxes come after.
         shown = step("shown", (prompts, edit.strokes), lambda: _painted(found, resized(paint.added, found.shape)))
         seen = shown.tobytes()
-        log_gain = step("gain", seen, lambda: self._log_gain(shown))
-        fitted = step("fit", seen, lambda: fit(brightness(log_gain) / np.float32(reduction.gamma), reduction, job))
+        log_gain, edges = step("gain", seen, lambda: self._log_gain(shown))
+        fitted = step("fit", seen, lambda: fit(brightness(log_gain) / edges.gamma, edges, reduction.guide, job))
         looks = edit.warmth, edit.tint
         return Relight(
             reduction,
@@ -82,7 +85,7 @@ class Session:
     def _find(self, clicks: Sequence[Click], allowed: Floats | None) -> Floats:
         shape = self._small.shape[:2]
         within = None if allowed is None else resized(allowed, shape)
-        return soft_mask(self._decode, clicks, within, self.reduction.relit(np.zeros(shape, np.float32)))
+        return soft_mask(self._decode, clicks, within, self.reduction.guide.relit(np.zeros(shape, np.float32)))
 
     def _decode(self, clicks: Sequence[Click]) -> Floats:
         if not clicks and "automatic" in self._steps:
@@ -101,12 +104,13 @@ class Session:
         self._settled = self._settled.repainted(edit.strokes[:-1])
         return self._settled.repainted(edit.strokes, self._steps["paint"][1] if "paint" in self._steps else None)
 
-    def _log_gain(self, mask: Floats) -> Floats:
+    def _log_gain(self, mask: Floats) -> tuple[Floats, Guide]:
+        """In the photo's own space, with the guide to fit it against."""
         if not mask.any():
-            return np.zeros((*mask.shape, self.photo.pixels.shape[2]), np.float32)
+            return np.zeros((*mask.shape, self.photo.pixels.shape[2]), np.float32), self.reduction.guide
         log_gain = self.networks.remove(self._features, self._small, mask)
-        log_gain = np.clip(2 * (log_gain - UNSEEN), 0, log_gain)
-        return light.own_log_gain(log_gain, self._small, self.photo.colour)
+        log_gain, guide = self._paper.finish(np.clip(2 * (log_gain - UNSEEN), 0, log_gain))
+        return light.own_log_gain(log_gain, self._small, self.photo.colour), guide
 
     def _allowed(self, allowed: Pixels | None, paint: Paint) -> Pixels | None:
         if allowed is None:

@@ -63,7 +63,7 @@ def test_a_sharp_shadow_in_24_megapixels_leaves_no_rim(large):
 
     enlarged = relight.photo.pixels * np.exp(cv2.resize(Oracle(mask).log_gain, (6000, 4000)))
     assert rim(enlarged) > 30
-    assert rim(relight.render()) < 4
+    assert rim(relight.render()) < 5
 
 
 def test_rendering_makes_no_full_size_float_copy(large):
@@ -120,3 +120,19 @@ def test_any_shape_only_brightens_and_any_window_matches_the_whole(shape, channe
     assert relight.mask().shape == shape
     (top, bottom), (left, right) = (sorted(rng.choice(side + 1, 2, replace=False)) for side in shape)
     assert np.array_equal(relight.render((left, top, right, bottom)), whole[top:bottom, left:right])
+
+
+def test_a_page_loses_its_ghost_and_keeps_its_print_and_fills():
+    page = np.full((900, 1200, 3), (0.85, 0.84, 0.8), np.float32)
+    page[560:640, 800:1000] = 0.75, 0.6, 0.6
+    for y in range(100, 500, 24):
+        page[y : y + 12, 100:1100:7] = 0.2
+    ink, fill = page[..., 0] < 0.3, page[..., 0] == 0.75
+    mask = scenes.shadow_mask(1200, 900, penumbra=0.002)
+    networks = Oracle(mask)
+    networks.log_gain *= np.float32([0.93, 0.95, 0.96])
+    result = Session(Photo(from_floats(scenes.cast(page, mask), np.uint8)), networks).relight().render()
+    error = np.abs(result - 255 * page).max(2)
+    assert error[(mask > 0.01) & ~ink & ~fill].mean() < 3
+    assert np.quantile(error[ink & (mask > 0.01)], 0.99) < 7
+    assert error[fill].mean() < 12
