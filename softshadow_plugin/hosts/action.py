@@ -38,6 +38,7 @@ def relight(document: Document, refine: bool, strength: float | None = None) -> 
                 title=document.title,
                 size=place.area[2:],
                 form=form._asdict(),
+                opaque=document.opaque(place),
                 selection=selection,
                 strength=strength,
                 stored=None if place.replaced is None else document.stored(place.replaced),

@@ -80,6 +80,10 @@ class Document(ABC):
     def read_selection(self, strip: Area) -> bytes | memoryview:
         """One byte a pixel."""
 
+    def opaque(self, place: Place) -> bool:
+        """Whether `read_photo` leaves out the alpha band."""
+        return False
+
     @abstractmethod
     def read_photo(self, place: Place) -> Iterator[bytes | memoryview]:
         """Each strip of the area, with the layers above `place.below` left out."""

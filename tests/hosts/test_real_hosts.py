@@ -99,18 +99,21 @@ def test_the_entry_gives_the_flat_result_in_one_undo_step(host, session_of, kind
 @pytest.mark.parametrize(
     ("format", "kind", "strength"),
     [(format, kind, strength) for format in LAYERED for kind in ("8 bits", "16 bits") for strength in (1, 0.5)]
-    + [(format, kind, 0.8) for format in LAYERED for kind in ("grey", "transparent")]
-    + [("psd", "wide gamut", 0.8), ("psd", "grey 16 bits", 0.8)],
+    + [(format, kind, 0.8) for format in LAYERED for kind in ("grey", "transparent", "wide gamut")]
+    + [("psd", "grey 16 bits", 0.8), ("ora", "linear", 0.8)],
 )
 def test_layered_files_open_with_the_flat_result(host, session_of, format, kind, strength):
-    if host.name == "gimp" and kind == "wide gamut":
+    if (host.name, format, kind) == ("gimp", "psd", "wide gamut"):
         pytest.skip("GIMP 3.0 reads the pixels of any RGB PSD as sRGB, whatever its profile")
     path = host.work / f"{kind}-{strength}.{format}"
     save_result(session_of(kind).relight(Edit(strength=strength)), path)
     host.load(path)
     _, layer = host.layers()
     assert (layer["dodge"], layer["mask"]) == (True, format == "psd")
-    assert_shows(host.shown(), flat(session_of(kind), strength=strength))
+    expected = flat(session_of(kind), strength=strength)
+    if format == "ora":
+        expected = replace(expected, pixels=expected.colour.to_srgb(to_floats(expected.pixels)))
+    assert_shows(host.shown(), expected)
 
 
 @pytest.mark.parametrize("kind", ["linear half", "linear float"])

@@ -30,6 +30,7 @@ REQUEST = {
     "title": "photo",
     "size": [320, 240],
     "form": {"bands": "RGBA", "sample": "uint8", "profile": ""},
+    "opaque": False,
     "selection": False,
     "strength": 1,
     "stored": None,
@@ -178,7 +179,7 @@ def test_the_written_rectangle_holds_all_of_the_layer(tmp_path_factory, sample, 
     path, form = tmp_path_factory.mktemp("layer") / "raw", Form(bands, sample, "")
     x, y, width, height = pixels.write_layer(relight, path, form, None)
     if layer.any():
-        written = pixels.read_photo(path, (width, height), form, None)
+        written = pixels.read_photo(path, (width, height), form, False, None)
         assert written.alpha is None
         layer[y : y + height, x : x + width] -= written.pixels
     assert not layer.any()

@@ -19,7 +19,7 @@ _THUMBNAIL_SIDE = 256
 
 
 def encode(stack: Stack, file: BinaryIO) -> list[str]:
-    """GIMP and Krita blend this format in 8-bit sRGB whatever it holds, and each applies opacity in its own way."""
+    """The format states no depth or space to blend in, and GIMP and Krita each apply its opacity in their own way."""
     notes = _losses(stack.photo)
     stack = stack.converted(np.uint8, ColourSpace(None, stack.photo.colour.channels), opaque=True)
     pixels, alpha = stack.photo.pixels, stack.photo.alpha

@@ -75,7 +75,7 @@ def _reply(files: CallFiles, prepare: Callable[[Job], Work], job: Job) -> dict[s
         edit = replace(edit, mask=pixels.read_selection(files.selection, size, job))
     elif not request["refine"]:
         edit = replace(edit, mask=None)
-    outcome = work(pixels.read_photo(files.photo, size, form, job), edit, request["title"])
+    outcome = work(pixels.read_photo(files.photo, size, form, request["opaque"], job), edit, request["title"])
     if outcome is None:
         return {"layer": None}
     edit, relight = outcome

@@ -24,13 +24,17 @@ _TO_HOST = {"RGBA": cv2.COLOR_RGB2RGBA, "BGRA": cv2.COLOR_RGB2BGRA}
 _ROWS = 64
 
 
-def read_photo(path: Path, size: tuple[int, int], form: Form, job: Job) -> Photo:
+def read_photo(path: Path, size: tuple[int, int], form: Form, opaque: bool, job: Job) -> Photo:
+    """An `opaque` photo comes without its alpha band."""
     profile, channels = base64.b64decode(form.profile), len(form.bands) - 1
     refuse_hdr_profile(profile)
     dtype = np.float32 if form.sample == "float16" else form.sample
     pixels, alpha = np.empty((size[1], size[0], channels), dtype), None
-    for rows, strip in _arriving(path, (size[1], size[0], channels + 1), form.sample, job):
+    for rows, strip in _arriving(path, (size[1], size[0], channels + (not opaque)), form.sample, job):
         samples = strip.astype(dtype, copy=False)
+        if opaque:
+            pixels[rows] = samples
+            continue
         if channels == 3:
             cv2.cvtColor(samples, _FROM_HOST[form.bands], pixels[rows])
         else:

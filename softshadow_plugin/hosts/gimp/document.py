@@ -74,6 +74,10 @@ class GimpDocument(Document):
     def read_selection(self, strip: Area) -> bytes:
         return _read(self._image.get_selection().get_buffer(), strip, "Y u8")
 
+    def opaque(self, place: Place) -> bool:
+        """Adding the band would take GIMP longer than reading the pixels does."""
+        return self._shows_alone(place.below) and not place.below.has_alpha()
+
     def read_photo(self, place: Place) -> Iterator[bytes]:
         with self._showing_up_to(place.below) as layer:
             buffer, format, (x, y, _, _) = layer.get_buffer(), self._format(layer), self.bounds(layer)
@@ -127,11 +131,15 @@ class GimpDocument(Document):
         else:
             Gimp.progress_update(share)
 
+    def _shows_alone(self, layer: Layer) -> bool:
+        """Whether what shows from this layer down is just its own pixels."""
+        plain = layer.get_opacity() == 100 and not (layer.is_group() or layer.get_mask() or layer.get_filters())
+        return plain and layer.get_visible() and layer == self._image.get_layers()[-1]
+
     @contextmanager
     def _showing_up_to(self, top: Layer) -> Iterator[Layer]:
         """A layer of what shows from `top` down. Others are hidden in a copy of the image, to leave no undo step."""
-        plain = top.get_opacity() == 100 and not (top.is_group() or top.get_mask() or top.get_filters())
-        if plain and top == self._image.get_layers()[-1]:
+        if self._shows_alone(top):
             yield top
             return
         copy = self._image.duplicate()
@@ -151,8 +159,8 @@ class GimpDocument(Document):
     def _format(self, layer: Layer) -> str:
         """Plain format names mean sRGB, and would shift the colours of any other space."""
         mark = {"linear": "", "non-linear": "'", "perceptual": "~"}[self._curve]
-        bands = "".join(band + mark for band in ("Y" if self._grey else "RGB"))
-        return Babl.get_name(Babl.format_with_space(f"{bands}A {_BABL_TYPES[self._sample]}", layer.get_format()))
+        bands = "".join(band + mark for band in ("Y" if self._grey else "RGB")) + "A" * layer.has_alpha()
+        return Babl.get_name(Babl.format_with_space(f"{bands} {_BABL_TYPES[self._sample]}", layer.get_format()))
 
     def _mask_for(self, layer: Layer, area: Area, replaced: Layer | None) -> Any:
         mask = layer.create_mask(Gimp.AddMaskType.WHITE)

@@ -93,9 +93,6 @@ class KritaDocument(Document):
                 self.replacement = identity(place.replaced), identity(layer)
                 place.replaced.remove()
             self._document.waitForDone()
-        # The window learns of the new layer by an event.
-        QtCore.QCoreApplication.processEvents()
-        self._document.setActiveNode(layer)
         return layer
 
     def show_progress(self, step: str, share: float | None) -> None:
