@@ -36,7 +36,7 @@ class Fit:
 
 
 def fit(log_gain: Floats, edges: Guide, guide: Guide, job: Job) -> Fit:
-    """`log_gain` is (R, R), on sRGB's scale. `guide` is the photo's brightness, and `edges` the same without any ink."""
+    """`log_gain` is (R, R), on sRGB's scale. `guide` is the photo's brightness, and `edges` the same less any ink."""
     grid = guide.brightness.shape
     if not log_gain.any():
         return Fit(*np.zeros((2, *grid), np.float32))
