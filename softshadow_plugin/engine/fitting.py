@@ -63,7 +63,8 @@ def _refined(coarse: Floats, shape: tuple[int, ...], guide: Guide) -> tuple[Floa
     expected = weighted_mean(relit, aside + 0.05, reach)
     fine = resized(coarse, shape)
     detail = guide.relit(fine) - resized(expected, shape)
-    texture = weighted_mean(resized(np.abs(detail), coarse.shape), aside * aside + 1e-3, 0.75 * reach)
+    size = cv2.resize(np.abs(detail), coarse.shape[::-1])  # within an octave, linear is as good as averaging
+    texture = weighted_mean(size, aside * aside + 1e-3, 0.75 * reach)
     explained = resized(TEXTURE_ENERGY * texture * texture, shape) / (blurred(detail * detail, 0.8) + 1e-8)
     moved = resized(edge, shape) * (1 - explained).clip(0, 1)
     fine = cv2.max(fine - moved * detail, resized(lowest(coarse, 1), shape))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
@@ -24,4 +25,4 @@ class Guide:
         if log_gain.shape not in self._tones:
             own = resized(self.brightness, log_gain.shape)
             self._tones[log_gain.shape] = own if abs(self.gamma - 1) < 0.01 else own ** np.float32(1 / self.gamma)
-        return np.log(self._tones[log_gain.shape] * np.exp(log_gain) + BLACK)
+        return cv2.log(self._tones[log_gain.shape] * cv2.exp(log_gain) + BLACK)

@@ -1,5 +1,6 @@
 """The colour of the light that is put back."""
 
+import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
@@ -15,12 +16,14 @@ DEEPEST = 2.3
 def own_log_gain(log_gain: Floats, srgb: Floats, colour: ColourSpace) -> Floats:
     """(R, R, C): the log gain that does to the photo's own values what `log_gain` does to its sRGB ones."""
     log_gain = np.minimum(log_gain, DEEPEST)
+    if colour == ColourSpace():
+        return log_gain
     gain = np.exp(log_gain)
     # A ratio needs both of its ends inside the gamut and away from black.
     before = np.maximum(srgb, 0.04)
-    before = before / np.maximum((before * gain).max(2, keepdims=True), 1)
+    before = before / np.maximum(np.maximum.reduce(cv2.split(before * gain))[..., None], 1)
     dark, lit = (np.maximum(colour.from_srgb(values), 1e-5) for values in (before, before * gain))
-    return np.where(log_gain.any(2, keepdims=True), np.log(lit / dark).clip(0), 0)
+    return np.where(brightness(log_gain)[..., None] > 0, np.log(lit / dark).clip(0), 0)
 
 
 def channel_shares(log_gain: Floats, warmth: float, tint: float) -> Floats:

@@ -65,7 +65,7 @@ class Session:
         found = step("found", prompts, lambda: self._find(edit.clicks, on_grid))
         paint = step("paint", edit.strokes, lambda: self._paint(edit))
         # The remover reads a shadow's depth off its edge, so it is shown whole shadows. Erasing and boxes come after.
-        shown = step("shown", (prompts, edit.strokes), lambda: _painted(found, resized(paint.added, found.shape)))
+        shown = _painted(found, step("added", edit.strokes, lambda: resized(paint.added, found.shape)))
         seen = shown.tobytes()
         log_gain, edges = step("gain", seen, lambda: self._log_gain(shown))
         fitted = step("fit", seen, lambda: fit(brightness(log_gain) / edges.gamma, edges, reduction.guide, job))

@@ -27,7 +27,7 @@ def check_size(width: int, height: int) -> None:
 
 
 def missing_extra(what: str, extra: str) -> Refusal:
-    return Refusal(f'{what} needs the "{extra}" extra: install softshadow[{extra}]')
+    return Refusal(f'{what} needs the "{extra}" extra: in the SoftShadow checkout, run: pip install ".[{extra}]"')
 
 
 def widen(samples: Pixels, bits: int) -> Pixels:
