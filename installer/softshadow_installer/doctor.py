@@ -73,7 +73,7 @@ def _model() -> Checked:
     cache = store.cache_folder().absolute()
     if not os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK) or cache.is_file():
         yield f"cannot write in {cache}; mend that, or set {store.CACHE_VARIABLE} to another folder", True
-    downloaded = cache / f"{base.repository.replace('/', '--')}--{base.filename}"
+    downloaded = cache / store.cached_name(base)
     weights = store.base_weights(base) if os.environ.get(store.BASE_VARIABLE) else downloaded
     if weights.is_file() and fingerprint(weights) != base.sha256:
         yield f"{weights} is corrupt; delete it, and the next use downloads it again", True

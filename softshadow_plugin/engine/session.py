@@ -10,7 +10,7 @@ from softshadow_models.checkpoint import ADD, EMPTY, KEEP, PROMPT_SLOTS
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats
 from softshadow_plugin.core.edit import Click, Edit
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.core.maps import brightness, highest, resized
+from softshadow_plugin.core.maps import brightness, highest, lowest, resized
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.core.strokes import Paint
 from softshadow_plugin.engine import light
@@ -21,14 +21,12 @@ from softshadow_plugin.engine.paper import Paper
 from softshadow_plugin.engine.reduction import Reduction
 from softshadow_plugin.engine.region import region
 from softshadow_plugin.engine.relight import Relight
-from softshadow_plugin.engine.soft_mask import confidence, soft_mask
+from softshadow_plugin.engine.soft_mask import confidence, soft_mask, without_overspill
 
 T = TypeVar("T")
 
 UNSEEN = 0.004
 """A log gain that moves white by one level in 255. It is taken off, so that the gain ends somewhere."""
-WHOLLY_ALLOWED = 8
-"""A region allows the whole gain from 1/8 white upward, so that a saved soft mask does not weaken a penumbra twice."""
 
 
 class Session:
@@ -41,6 +39,7 @@ class Session:
         job.check()
         self._features = networks.encode(self.reduction.view(networks.info.working_size))
         self._small = self.reduction.view(networks.info.remover_size)
+        self._level = self.reduction.guide.relit(np.zeros(self._small.shape[:2], np.float32))
         self._paper = Paper(self.reduction)
         self._settled = Paint.blank(self.reduction.shape)
         self._steps: dict[str, tuple[Hashable, Any]] = {}
@@ -65,7 +64,10 @@ class Session:
         found = step("found", prompts, lambda: self._find(edit.clicks, on_grid))
         paint = step("paint", edit.strokes, lambda: self._paint(edit))
         # The remover reads a shadow's depth off its edge, so it is shown whole shadows. Erasing and boxes come after.
-        shown = _painted(found, step("added", edit.strokes, lambda: resized(paint.added, found.shape)))
+        added = step("added", edit.strokes, lambda: resized(paint.added, found.shape))
+        shown = step(
+            "shown", (prompts, edit.strokes), lambda: _painted(found, without_overspill(added, found, self._level))
+        )
         seen = shown.tobytes()
         log_gain, edges = step("gain", seen, lambda: self._log_gain(shown))
         fitted = step("fit", seen, lambda: fit(brightness(log_gain) / edges.gamma, edges, reduction.guide, job))
@@ -76,16 +78,15 @@ class Session:
             colour=step(
                 "colour", (seen, looks), lambda: resized(light.channel_shares(log_gain, *looks), reduction.shape)
             ),
-            allowed=step("allowed", (confines, edit.strokes), lambda: self._allowed(allowed, paint)),
+            allowed=step("allowed", (prompts, edit.strokes), lambda: self._allowed(allowed, edit, found, paint)),
             soft_mask=step("mask", (prompts, edit.strokes), lambda: _final_mask(found, on_grid, paint)),
             strength=edit.strength,
             confidence=1.0 if edit.guided else confidence(found),
         )
 
     def _find(self, clicks: Sequence[Click], allowed: Floats | None) -> Floats:
-        shape = self._small.shape[:2]
-        within = None if allowed is None else resized(allowed, shape)
-        return soft_mask(self._decode, clicks, within, self.reduction.guide.relit(np.zeros(shape, np.float32)))
+        within = None if allowed is None else resized(allowed, self._level.shape)
+        return soft_mask(self._decode, clicks, within, self._level)
 
     def _decode(self, clicks: Sequence[Click]) -> Floats:
         if not clicks and "automatic" in self._steps:
@@ -112,12 +113,17 @@ class Session:
         log_gain, guide = self._paper.finish(np.clip(2 * (log_gain - UNSEEN), 0, log_gain))
         return light.own_log_gain(log_gain, self._small, self.photo.colour), guide
 
-    def _allowed(self, allowed: Pixels | None, paint: Paint) -> Pixels | None:
+    def _allowed(self, allowed: Pixels | None, edit: Edit, found: Floats, paint: Paint) -> Pixels | None:
         if allowed is None:
             return None
+        if edit.mask:
+            # Its greys cap the soft mask rather than multiply it. So a feathered selection fades the work out, and a
+            # saved soft mask does not weaken its own penumbra twice.
+            needed = from_floats(lowest(found, 1).clip(1 / 8, 1), np.uint8)
+            allowed = cv2.divide(allowed, cv2.resize(needed, self.photo.size), scale=255)
         if paint.added.any():
             allowed = cv2.max(allowed, cv2.resize(from_floats(highest(paint.added, 1), np.uint8), self.photo.size))
-        return cv2.convertScaleAbs(allowed, alpha=WHOLLY_ALLOWED)
+        return allowed
 
 
 def _painted(mask: Floats, added: Floats) -> Floats:

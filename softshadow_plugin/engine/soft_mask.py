@@ -32,6 +32,26 @@ def soft_mask(decode: Decode, clicks: Sequence[Click], region: Floats | None, gu
     return mask
 
 
+def without_overspill(added: Floats, found: Floats, guide: Floats) -> Floats:
+    """Brushwork, less the lit surface that it spills onto, which the shadow's gain would burn out.
+
+    Paint that covers nothing clearly dark is the user's word against the picture, and is left whole.
+    """
+    if not added.any():
+        return added
+    level = blurred(lowest(highest(guide, 1), 1), 1.5)
+    unmarked = lowest((np.maximum(added, found) < 0.1).astype(np.float32), 2) > 0
+    if not unmarked.any():
+        return added
+    brightest = highest(np.where(unmarked, level, -9), len(added) // 8)
+    darker = np.where(brightest > -9, brightest, np.median(brightest[unmarked])) - level - 0.06
+    trimmed = added.copy()
+    for stroke in _areas(added > FAINT):
+        if (umbra := np.quantile(darker[stroke], 0.9)) > 0.15:
+            trimmed[stroke] *= (darker[stroke] / (0.8 * umbra)).clip(0, 1)
+    return trimmed
+
+
 def confidence(mask: Floats) -> float:
     """0..1: how decided the masker is about what it has marked. A mask that is mostly grey is a guess."""
     ridge = highest(mask, max(len(mask) // 32, 1))  # so that the penumbra of a sure shadow counts as sure
@@ -99,7 +119,7 @@ def _nearer(adds: Sequence[Click], keep: Click, shape: tuple[int, ...]) -> Float
 def _read_region(region: Floats, automatic: Floats, guide: Floats) -> tuple[list[Click], Floats]:
     """The user says that there is shadow here. Where the masker missed it: clicks to try, and areas to take as is."""
     hints, outlined = [], np.zeros_like(region)
-    for area in _areas(region):
+    for area in _areas(region > SURE):
         found = automatic[area].sum() / region[area].sum()
         if found < 0.8 and _follows_a_shadow_edge(area, guide):
             near = highest(area.astype(np.float32), 4) > 0
@@ -109,8 +129,8 @@ def _read_region(region: Floats, automatic: Floats, guide: Floats) -> tuple[list
     return hints, outlined
 
 
-def _areas(region: Floats) -> Iterator[Area]:
-    pieces = _pieces(region > SURE)
+def _areas(marked: Area) -> Iterator[Area]:
+    pieces = _pieces(marked)
     sizes = np.bincount(pieces.ravel())
     return (pieces == number for number in range(1, len(sizes)) if sizes[number] >= 16)
 

@@ -76,10 +76,14 @@ def base_weights(base: Base, job: Job | None = None) -> Path:
             raise ModelError(f"{path} is corrupt or is another model (wrong checksum); replace it with {page(base)}")
         return path
     job = job or Job()
-    with writing_cache(f"{base.repository.replace('/', '--')}--{base.filename}", job) as path:
+    with writing_cache(cached_name(base), job) as path:
         if not (path.is_file() and fingerprint(path) == base.sha256):
             _download(base, path, job)
         return path
+
+
+def cached_name(base: Base) -> str:
+    return f"{base.repository.replace('/', '--')}--{base.filename}"
 
 
 def page(base: Base) -> str:

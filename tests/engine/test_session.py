@@ -113,6 +113,11 @@ def test_a_saved_mask_gives_the_same_result_again(session):
     assert np.abs(again.render().astype(int) - first.render()).mean() < 0.3
 
 
+def test_a_grey_mask_lets_part_of_the_work_through(session):
+    half = session.relight(Edit(mask=GivenMask(np.full((48, 64), 128, np.uint8)))).layer()
+    assert around(half, LEFT).mean() == pytest.approx(around(session.relight().layer(), LEFT).mean() / 2, rel=0.1)
+
+
 def test_strokes_win_over_prompts_and_over_earlier_strokes(session):
     erased = session.relight(Edit(clicks=(Click(*LEFT),), strokes=(dab(LEFT, erase=True),))).render()
     assert untouched(erased, LEFT)
@@ -120,6 +125,12 @@ def test_strokes_win_over_prompts_and_over_earlier_strokes(session):
     against = {"clicks": (Click(*LEFT, keep=True),), "boxes": (Box(0.6, 0, 1, 1),)}
     painted = session.relight(Edit(**against, strokes=(dab(LEFT, erase=True), dab(LEFT, 0.16)))).render()
     assert around(painted, LEFT).mean() > 1.4 * around(PHOTO, LEFT).mean()
+
+
+def test_a_sloppy_stroke_removes_its_shadow_and_spares_the_lit_ground(blind):
+    result = blind.relight(Edit(strokes=(Stroke(((*LEFT, 1), (0.27, 0.95, 1)), 0.2, hardness=0.9),))).render()
+    assert gone(result, LEFT)
+    assert gone(result, (0.27, 0.85))
 
 
 def test_strength_mixes_stored_values_as_opacity_does(session):

@@ -96,7 +96,9 @@ def _colour_to_embed(photo: Photo, name: str) -> ColourSpace:
         return ColourSpace(None, colour.channels)
     if colour.profile is None and photo.pixels.dtype.kind == "f":
         # Without a profile, floats would be taken to be linear.
-        return ColourSpace(spaces.profile_for("sRGB", icc.SRGB_CURVE, icc.SRGB_PRIMARIES, grey=colour.channels == 1))
+        grey = colour.channels == 1
+        title = "Grey with the sRGB curve" if grey else "sRGB"  # Krita tells profiles apart by name
+        return ColourSpace(spaces.profile_for(title, icc.SRGB_CURVE, icc.SRGB_PRIMARIES, grey=grey))
     return colour
 
 
