@@ -5,8 +5,9 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import scenes
 from PIL import Image
+
+import scenes
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PACKAGES = {"softshadow_" + name for name in ("plugin", "models", "training", "gui", "installer")}

@@ -79,10 +79,16 @@ def _without_doubts(mask: Floats) -> Floats:
 
 
 def _pieces_under(mask: Floats, clicks: Sequence[Click]) -> Floats:
-    """So that a click changes the shadow it is on, and nothing elsewhere."""
-    pieces = _pieces(mask > FAINT)
-    near = highest(pieces.astype(np.float32), 2)
-    return _only(mask, pieces, [_at(pieces, click) or _at(near, click) for click in clicks])
+    """A click changes the shadow it is on and nothing elsewhere, and settles the masker's doubt about that shadow."""
+    peaks, result = highest(mask, 3), np.zeros_like(mask)
+    for click in clicks:
+        peak = max(_at(peaks, click), 0.2)
+        haze = 0.6 * (1 - peak)  # a doubtful mask also lies thinly on the objects around
+        sure = ((mask / peak - haze) / (1 - haze)).clip(0, 1)
+        pieces = _pieces(sure > FAINT)
+        number = _at(pieces, click) or _at(highest(pieces.astype(np.float32), 2), click)
+        np.maximum(result, _only(sure, pieces, [number]), out=result)
+    return result
 
 
 def _shadows(mask: Floats) -> NDArray[np.int32]:
