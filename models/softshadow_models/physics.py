@@ -20,7 +20,8 @@ def support(mask: Tensor) -> Tensor:
 def spread(x: Tensor, sigma: float) -> Tensor:
     """Gaussian blur of a small square map, as two matrix products."""
     at = torch.arange(x.shape[-1], device=x.device)
-    kernel = torch.exp(-((at[:, None] - at) ** 2) / (2 * sigma**2)) / (sigma * math.sqrt(2 * math.pi))
+    exponent = -((at[:, None] - at) ** 2) / (2 * sigma**2)
+    kernel = exponent.clamp(min=-30).exp() / (sigma * math.sqrt(2 * math.pi))  # denormals are slow on some CPUs
     return kernel @ x @ kernel
 
 
