@@ -56,6 +56,8 @@ class Recipe(Table):
     sources: list[Source] = Field(min_length=1)
     start: str | None = None
     """A model's name or file. Without it, training starts from the base model alone."""
+    keep_start: float = Field(default=0, ge=0, lt=1)
+    """The share of `start` that is mixed back into the saved weights, against forgetting."""
     architecture: str | None = None
     """By default, that of `start`."""
     minutes: PositiveFloat | None = None

@@ -74,6 +74,8 @@ class Trainer:
         self.model.to(self.accelerator.device)
         self.weights = self.model.trained()
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        start = load_file(store.find_checkpoint(recipe.start)) if recipe.start and recipe.keep_start else {}
+        self.start = {n: w.clone() for n, w in self.average.items() if n in start and start[n].shape == w.shape}
         self.spent, self.bad_steps = Spent(), 0
         if state := self.folder.read_state():
             _assign(self.weights, state["weights"])
@@ -92,6 +94,8 @@ class Trainer:
     def train(self) -> Path:
         """Spend what is left of the budget, and return the file of weights."""
         is_main, batches = self.accelerator.is_main_process, self._batches()
+        if is_main and self.progress == 1:
+            self._save()  # a finished run is run again to try another `keep_start`
         losses: list[dict[str, float]] = []
         saved_at, clocks = self.spent.seconds, (time.monotonic(), time.process_time())
         shape = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
@@ -161,6 +165,9 @@ class Trainer:
             self.folder.log(self.spent, losses=means)
             self._say(", ".join(f"{name} {value:.4f}" for name, value in means.items()))
 
+    def _result(self) -> dict[str, Tensor]:
+        return self.average | {n: self.average[n].lerp(w, self.recipe.keep_start) for n, w in self.start.items()}
+
     def _save(self) -> None:
         state = {
             "weights": {name: weight.detach() for name, weight in self.weights.items()},
@@ -168,11 +175,11 @@ class Trainer:
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers.each],
             "spent": asdict(self.spent),
         }
-        self.folder.save(state, self.average, self.info)
+        self.folder.save(state, self._result(), self.info)
 
     def _validate(self) -> None:
         current = {name: weight.detach().clone() for name, weight in self.weights.items()}
-        _assign(self.weights, self.average)
+        _assign(self.weights, self._result())
         scores = validate(self.model, self.held_out, self.recipe.validation.samples, self.folder.sheet(self.spent))
         _assign(self.weights, current)
         self.folder.log(self.spent, validation=scores)

@@ -49,6 +49,9 @@ def test_a_stopped_run_resumes_to_the_same_weights(write_recipe, tmp_path, monke
     moved = [name for name in whole if not torch.equal(whole[name], start[name].float())]
     assert all(any(part in name for name in moved) for part in ("blocks.4.", "mask_decoder", "remover"))
     assert not any("blocks.3." in name for name in moved)
+    mixed = load_file(Trainer(recipe.model_copy(update={"keep_start": 0.75}), cpu=True).train())
+    average = torch.load(tmp_path / "stopped" / "state.pt")["average"]
+    assert all(torch.equal(mixed[name], average[name].lerp(start[name].float(), 0.75).half()) for name in moved)
     with pytest.raises(TrainingError, match="began with another `seed`"):
         RunFolder(recipe.model_copy(update={"seed": 1})).read_state()
 
