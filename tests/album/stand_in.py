@@ -3,6 +3,7 @@
 Run as a script, this is the `softshadow` command with those networks.
 """
 
+import signal
 import sys
 from types import SimpleNamespace
 
@@ -54,5 +55,6 @@ def listing(folder):
 if __name__ == "__main__":
     from softshadow_plugin.cli import main, remove
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits an ignored Ctrl-C
     remove.load_networks = lambda args: StandIn()
     sys.exit(main.main())

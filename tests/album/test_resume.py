@@ -177,7 +177,7 @@ def test_kills_lose_and_corrupt_nothing(tmp_path, photos, out, run):
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             while len(listing(out)) == before and process.poll() is None:
                 time.sleep(0.01)
-            time.sleep(rng.uniform(0, 0.05))
+            time.sleep(rng.uniform(0, 0.03))
             process.send_signal(stop)
             assert "Traceback" not in process.stderr.read()
         assert all((out / name).read_bytes() == (tmp_path / "whole" / name).read_bytes() for name in listing(out))

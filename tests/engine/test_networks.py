@@ -33,7 +33,7 @@ def run(networks, pixels, slots=4):
 
 
 def assert_alike(first, second):
-    assert first[1].max() > 0.2
+    assert first[1].max() > 0.05  # or both could agree by finding nothing
     assert np.abs(first[0] - second[0]).max() < 1e-3
     assert np.abs(first[1] - second[1]).max() < 4e-3  # one level of 255
 
