@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from softshadow_installer import desktop, flatpak, gimp, krita, places
+from softshadow_models.bases import BASES
 from softshadow_plugin.core.errors import SoftShadowError
 from softshadow_plugin.core.sidecar import fingerprint
 from softshadow_plugin.engine import store
@@ -69,7 +70,7 @@ Checked = Iterator[tuple[str, bool]]
 
 def _model() -> Checked:
     checkpoint = store.find_checkpoint("default")
-    _, base = store.describe(checkpoint)
+    base = BASES[store.describe(checkpoint).base_model]
     cache = store.cache_folder().absolute()
     if not os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK) or cache.is_file():
         yield f"cannot write in {cache}; mend that, or set {store.CACHE_VARIABLE} to another folder", True

@@ -1,17 +1,38 @@
 """From an architecture's name to its networks, and between networks and checkpoint files."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from peft.tuners.lora import LoraLayer
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
+from softshadow_models.bases import SAM2_TINY, SAM_H
 from softshadow_models.checkpoint import CheckpointError, ModelInfo
 from softshadow_models.contracts import ShadowModel
+from softshadow_models.papers import sam
+from softshadow_models.papers.diffusion import PREDICTIONS, DiffusionRemover
+from softshadow_models.papers.lg_networks import CONNECTIONS, GuidedGenerator
+from softshadow_models.papers.lg_shadownet import LgMasker, LgRemover
+from softshadow_models.papers.sam_masker import SamMasker
 from softshadow_models.relighter import Relighter
 from softshadow_models.sam2_masker import Sam2Masker, load_sam2
+
+
+@dataclass(frozen=True)
+class Architecture:
+    make: Callable[[ModelInfo, Any], ShadowModel]
+    """It is also given the base model's weights file, if it has a base."""
+    usual: ModelInfo
+    """For a paper's system, the published settings."""
+    bases: tuple[str, ...] = ("",)
+    variants: tuple[str, ...] = ("",)
+    one_size: bool = True
+    """Whether the masker and the remover must work at the same size."""
+    size_step: int = 16
 
 
 def _sam2_relighter(info: ModelInfo, base: Path, matching: bool = False) -> ShadowModel:
@@ -19,20 +40,67 @@ def _sam2_relighter(info: ModelInfo, base: Path, matching: bool = False) -> Shad
     return ShadowModel(masker, Relighter(info.remover_size, matching))
 
 
-ARCHITECTURES: dict[str, Callable[[ModelInfo, Path], ShadowModel]] = {
-    "sam2-lora-relighter": _sam2_relighter,
-    "sam2-lora-matcher": partial(_sam2_relighter, matching=True),
+def _sam_diffusion(info: ModelInfo, base: Path) -> ShadowModel:
+    masker = SamMasker(sam.load_sam(info.base_model, base), info.working_size, info.remover_size)
+    return ShadowModel(masker, DiffusionRemover(info.remover_size, info.width, info.variant))
+
+
+def _lg_shadownet(info: ModelInfo, _: None) -> ShadowModel:
+    generator = GuidedGenerator(info.width, CONNECTIONS[info.variant])
+    return ShadowModel(LgMasker(generator, info.working_size), LgRemover(info.remover_size))
+
+
+def _on_sam2(name: str, matching: bool) -> Architecture:
+    usual = ModelInfo(name, 224, 224, SAM2_TINY.repository)
+    return Architecture(partial(_sam2_relighter, matching=matching), usual, (usual.base_model,), size_step=224)
+
+
+ARCHITECTURES = {
+    architecture.usual.architecture: architecture
+    for architecture in (
+        _on_sam2("sam2-lora-relighter", matching=False),
+        _on_sam2("sam2-lora-matcher", matching=True),
+        Architecture(
+            _sam_diffusion,
+            ModelInfo("softshadow-diffusion", 1024, 256, SAM_H.repository, 64, "noise"),
+            tuple(sam.SIZES),
+            PREDICTIONS,
+            one_size=False,
+        ),
+        Architecture(
+            _lg_shadownet, ModelInfo("lg-shadownet", 400, 400, "", 32, "first-three"), variants=tuple(CONNECTIONS)
+        ),
+    )
 }
 
 
-def build(info: ModelInfo, base: Path) -> ShadowModel:
+def architecture_named(name: str) -> Architecture:
+    if name not in ARCHITECTURES:
+        raise CheckpointError(f"its architecture, {name}, is unknown to this release")
+    return ARCHITECTURES[name]
+
+
+def check(info: ModelInfo) -> None:
+    """Refuse settings that the architecture cannot take."""
+    architecture = architecture_named(info.architecture)
+    for key, choices in {"base_model": architecture.bases, "variant": architecture.variants}.items():
+        if getattr(info, key) not in choices:
+            raise CheckpointError(f"its {key} must be {' or '.join(choices) or 'left out'}")
+    if any(size < 32 or size % architecture.size_step for size in (info.working_size, info.remover_size)):
+        raise CheckpointError(f"its sizes must be multiples of {architecture.size_step}, and at least 32")
+    if architecture.one_size and info.working_size != info.remover_size:
+        raise CheckpointError("its working_size and remover_size must be equal")
+    if info.width % 4 or (info.width > 0) != (architecture.usual.width > 0):
+        raise CheckpointError(f"its width must be {'a multiple of 4' if architecture.usual.width else 'left out'}")
+
+
+def build(info: ModelInfo, base: Path | None) -> ShadowModel:
     """Untrained networks on top of the base model's weights file."""
-    if info.architecture not in ARCHITECTURES:
-        raise CheckpointError(f"its architecture, {info.architecture}, is unknown to this release")
-    return ARCHITECTURES[info.architecture](info, base)
+    check(info)
+    return ARCHITECTURES[info.architecture].make(info, base)
 
 
-def load(checkpoint: Path, base: Path) -> ShadowModel:
+def load(checkpoint: Path, base: Path | None) -> ShadowModel:
     """A checkpoint's networks, ready to be trained further."""
     model = build(ModelInfo.read(checkpoint), base)
     weights = load_file(checkpoint)
@@ -42,7 +110,7 @@ def load(checkpoint: Path, base: Path) -> ShadowModel:
     return model
 
 
-def load_for_inference(checkpoint: Path, base: Path) -> ShadowModel:
+def load_for_inference(checkpoint: Path, base: Path | None) -> ShadowModel:
     """A checkpoint's networks, frozen, with LoRA folded into the base so that it costs nothing."""
     model = load(checkpoint, base).eval()
     for module in model.modules():

@@ -28,7 +28,11 @@ class ModelInfo:
     remover_size: int
     """Side in pixels of the soft mask and the gain."""
     base_model: str
-    """A key of `bases.BASES`."""
+    """A key of `bases.BASES`, or empty if the checkpoint holds every weight."""
+    width: int = 0
+    """Channels in the first layer of a paper's network."""
+    variant: str = ""
+    """What a diffusion remover predicts, or how LG-ShadowNet's modules are connected."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -38,7 +42,8 @@ class ModelInfo:
             if int(metadata["format_version"]) > FORMAT_VERSION:
                 raise CheckpointError("it was made by a newer SoftShadow; upgrade to use it")
             sizes = int(metadata["working_size"]), int(metadata["remover_size"])
-            return cls(metadata["architecture"], *sizes, metadata["base_model"])
+            options = int(metadata.get("width", 0)), metadata.get("variant", "")
+            return cls(metadata["architecture"], *sizes, metadata["base_model"], *options)
         except CheckpointError:
             raise
         except (SafetensorError, KeyError, ValueError, OSError) as error:

@@ -54,6 +54,12 @@ class ShadowModel(nn.Module):
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
 
+def imagenet_scaled(photo: Tensor) -> Tensor:
+    """A photo as pretrained encoders expect it."""
+    mean, deviation = photo.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]).view(2, 3, 1, 1)
+    return (photo - mean) / deviation
+
+
 def no_prompts(batch: int, device: torch.device | str = "cpu") -> tuple[Tensor, Tensor]:
     """Points and labels that ask for the automatic mask."""
     return torch.zeros(batch, PROMPT_SLOTS, 2, device=device), torch.full((batch, PROMPT_SLOTS), EMPTY, device=device)

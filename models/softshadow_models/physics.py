@@ -32,7 +32,7 @@ def _dilate(x: Tensor, side: int) -> Tensor:
 def umbra_depth(photo: Tensor, mask: Tensor) -> Tensor:
     """How much darker the umbra is, per channel in log units, read off the two sides of the shadow's edge."""
     size = photo.shape[-1]
-    photo, mask = (F.avg_pool2d(t.detach(), size // EDGE_SIZE) for t in (photo, mask))
+    photo, mask = (F.avg_pool2d(t.detach(), max(size // EDGE_SIZE, 1)) for t in (photo, mask))
     ridge = _dilate(mask, 13).clamp(min=0.6)
     inside = 1 - F.max_pool2d((mask < 0.85 * ridge).float(), 3, 1, 1)
     outside = 1 - _dilate((mask > 0.12).float(), 5)
@@ -47,6 +47,12 @@ def umbra_depth(photo: Tensor, mask: Tensor) -> Tensor:
         overall = total / (weight.sum((2, 3), True) + 0.02)
         depth = (spread(step * weight, 8) + 0.005 * overall) / (spread(weight, 8) + 0.005)
     return F.interpolate(depth.clamp(0.05, 2.5), size=size, mode="bilinear")
+
+
+def gain_towards(photo: Tensor, result: Tensor) -> Tensor:
+    """The log gain that gives a photo the light of a repainted `result`, and none of its invented detail."""
+    before, after = (spread(picture.clamp(0, 1), 0.7) + 0.01 for picture in (photo, result))
+    return (after / before).log()
 
 
 def first_guess(photo: Tensor, mask: Tensor) -> Tensor:

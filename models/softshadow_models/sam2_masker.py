@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from transformers import Sam2Config, Sam2Model
 
-from softshadow_models.contracts import Masker
+from softshadow_models.contracts import Masker, imagenet_scaled
 
 LORA_RANK = 16
 # Heads for mask quality, object presence and alternative masks, none of which is read.
@@ -29,8 +29,6 @@ class Sam2Masker(Masker):
     """Hiera's 14-token windows tile multiples of 224 px exactly, so such a `size` spends no work on padding."""
 
     position: Tensor
-    mean: Tensor
-    std: Tensor
 
     def __init__(self, sam: Sam2Model, size: int, mask_size: int) -> None:
         super().__init__()
@@ -45,12 +43,10 @@ class Sam2Masker(Masker):
         self.sam.prompt_encoder.image_embedding_size = (size // 16, size // 16)
         self.sam.prompt_encoder.input_image_size = size
         self.register_buffer("position", sam.get_image_wide_positional_embeddings(), persistent=False)
-        self.register_buffer("mean", torch.tensor([0.485, 0.456, 0.406]).view(1, 3, 1, 1), persistent=False)
-        self.register_buffer("std", torch.tensor([0.229, 0.224, 0.225]).view(1, 3, 1, 1), persistent=False)
 
     def encode(self, photo: Tensor) -> list[Tensor]:
         """Features with 32, 64 and 256 channels, at 1/4, 1/8 and 1/16 of `size`."""
-        fine, middle, coarse = self.sam.vision_encoder((photo - self.mean) / self.std).fpn_hidden_states
+        fine, middle, coarse = self.sam.vision_encoder(imagenet_scaled(photo)).fpn_hidden_states
         decoder = self.sam.mask_decoder
         return [decoder.conv_s0(fine), decoder.conv_s1(middle), coarse + self.sam.no_memory_embedding.view(1, -1, 1, 1)]
 

@@ -9,10 +9,10 @@ from peft.tuners.lora import LoraLayer
 from torch import Tensor
 
 from softshadow_models.contracts import ShadowModel
-from softshadow_training.recipe import Rates
+from softshadow_training.methods.method import Method
+from softshadow_training.recipe import Recipe, Stage
 
 WARM_UP_STEPS = 40
-DECAY_SHARE = 0.7
 WEIGHT_DECAY = 0.02
 
 
@@ -57,29 +57,38 @@ def freeze_blocks(model: ShadowModel, count: int) -> None:
                 module.merge()
 
 
-def _part(name: str) -> str:
-    return "remover" if name.startswith("remover.") else "encoder" if "lora_" in name else "decoder"
-
-
 class Optimisers:
-    """Muon for the matrices that were learnt from nothing, and AdamW for the rest."""
+    """Plain Adam, as in the papers. Or Muon for the matrices that were learnt from nothing, and AdamW for the rest."""
 
-    def __init__(self, model: ShadowModel) -> None:
+    def __init__(self, method: Method, recipe: Recipe) -> None:
+        self.rates, self.plain = recipe.rates, recipe.optimiser == "adam"
+        self.weights = {name: weight for name, weight in method.named_parameters() if weight.requires_grad}
         groups: dict[tuple[bool, str], list[Tensor]] = {}
-        for name, weight in model.trained().items():
-            is_matrix = weight.ndim > 1 and min(weight.flatten(1).shape) >= 16 and _part(name) != "decoder"
-            groups.setdefault((is_matrix, _part(name)), []).append(weight)
+        for name, weight in self.weights.items():
+            part = method.rate_name(name)
+            is_matrix = weight.ndim > 1 and min(weight.flatten(1).shape) >= 16 and part != "decoder"
+            groups.setdefault((is_matrix and not self.plain, part), []).append(weight)
         matrices, others = (
             [{"params": weights, "part": part} for (is_matrix, part), weights in groups.items() if is_matrix == wanted]
             for wanted in (True, False)
         )
-        adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)
-        self.each = [Muon(matrices), adam]
+        self.each: list[torch.optim.Optimizer] = (
+            [torch.optim.Adam(others, betas=method.BETAS, fused=True)]
+            if self.plain
+            else [Muon(matrices), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=WEIGHT_DECAY, fused=True)]
+        )
 
-    def step(self, rates: Rates, step: int, progress: float) -> None:
-        """The rate warms up, holds, and falls in a straight line to reach 0 when the budget is spent."""
-        scale = min(1, (step + 1) / WARM_UP_STEPS) * min(1, (1 - progress) / DECAY_SHARE)
+    def step(self, step: int, stage: Stage, progress: float) -> bool:
+        """Whether the gradient was fit to follow. `progress` is within the stage."""
+        gradients = [weight.grad for weight in self.weights.values() if weight.grad is not None]
+        if not (norm := torch.nn.utils.get_total_norm(gradients)).isfinite():
+            return False
+        scale = stage.rate * (min(1, (1 - progress) / stage.decay) if stage.decay else 1)
+        if not self.plain:
+            torch.nn.utils.clip_grads_with_norm_(self.weights.values(), 1.0, norm)
+            scale *= min(1, (step + 1) / WARM_UP_STEPS)
         for optimiser in self.each:
             for group in optimiser.param_groups:
-                group["lr"] = getattr(rates, group["part"]) * scale
+                group["lr"] = getattr(self.rates, group["part"]) * scale
             optimiser.step()
+        return True

@@ -18,7 +18,7 @@ class Table(BaseModel):
 class Source(Table):
     """A folder of pictures and the way that samples are made from it."""
 
-    kind: Literal["pairs", "photos", "surfaces", "pages", "photographed-pages"]
+    kind: Literal["pairs", "photos", "surfaces", "pages", "photographed-pages", "shadow", "free"]
     folder: Path
     share: PositiveFloat = 1
     shadow_free: float = Field(default=0.15, ge=0, le=1)
@@ -27,12 +27,43 @@ class Source(Table):
     """For pairs: the share of shadowed samples that get a synthetic shadow in place of the real one."""
     scenes: Path | None = None
     """A CSV file with the columns `name` and `scene`."""
+    threshold: float | None = Field(default=None, gt=0.2, lt=1)
+    """For pairs: `t` in SoftShadow's Eq. 8."""
+    binary: bool = False
+    """For the published SoftShadow: round the true masks to 0 or 1."""
+
+
+class Networks(Table):
+    """Changes to the `ModelInfo` of `start`, or to the architecture's usual one."""
+
+    base_model: str | None = None
+    working_size: PositiveInt | None = None
+    remover_size: PositiveInt | None = None
+    width: PositiveInt | None = None
+    variant: str | None = None
+
+
+class Stage(Table):
+    name: str
+    share: PositiveFloat = 1
+    """Its weight in the budget."""
+    batch: PositiveInt | None = None
+    rate: PositiveFloat = 1
+    """A factor on the recipe's rates."""
+    decay: float = Field(default=0.7, ge=0, le=1)
+    """The last share of the stage, over which the rates fall to 0."""
 
 
 class Losses(Table):
     mask: float = Field(default=1, ge=0)
     penumbra: float = Field(default=0.1, ge=0)
     removal: float = Field(default=4, ge=0)
+    refinement: float = Field(default=0.5, ge=0)
+    identity: float = Field(default=5, ge=0)
+    cycle: float = Field(default=10, ge=0)
+    adversarial: float = Field(default=1, ge=0)
+    colour: float = Field(default=10, ge=0)
+    discriminator: float = Field(default=1, ge=0)
 
 
 class Rates(Table):
@@ -41,6 +72,7 @@ class Rates(Table):
     encoder: PositiveFloat = 4e-4
     decoder: PositiveFloat = 1e-4
     remover: PositiveFloat = 6e-4
+    discriminator: PositiveFloat = 2e-4
 
 
 class Validation(Table):
@@ -60,10 +92,15 @@ class Recipe(Table):
     """The share of `start` that is mixed back into the saved weights, against forgetting."""
     architecture: str | None = None
     """By default, that of `start`."""
+    networks: Networks = Networks()
+    stages: list[Stage] = Field(default=[Stage(name="joint")], min_length=1)
+    optimiser: Literal["muon", "adam"] = "muon"
     minutes: PositiveFloat | None = None
     steps: PositiveInt | None = None
     batch: PositiveInt = 4
-    """Pictures a step in each process."""
+    """Pictures a pass in each process."""
+    passes: PositiveInt = 1
+    """Batches whose gradients are averaged into one step."""
     seed: int = Field(default=0, ge=0)
     workers: int = Field(default=0, ge=0)
     frozen_blocks: int = Field(default=0, ge=0)
@@ -82,6 +119,15 @@ class Recipe(Table):
     def progress(self, step: int, seconds: float) -> float:
         """The share of the budget that is spent."""
         return max(step / self.steps if self.steps else 0, seconds / 60 / self.minutes if self.minutes else 0)
+
+    def stage_at(self, progress: float) -> tuple[int, float]:
+        """The number of the stage that is due, and the share of it that is spent."""
+        left = progress * sum(stage.share for stage in self.stages)
+        for number, stage in enumerate(self.stages[:-1]):
+            if left < stage.share - 1e-9:
+                return number, max(left, 0) / stage.share
+            left -= stage.share
+        return len(self.stages) - 1, min(max(left, 0) / self.stages[-1].share, 1)
 
 
 def read_recipe(path: Path) -> Recipe:

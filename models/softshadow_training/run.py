@@ -16,7 +16,7 @@ from softshadow_training.errors import TrainingError
 from softshadow_training.recipe import Recipe
 
 FORMAT_VERSION = 1
-FIXED_SETTINGS = {"start", "architecture", "seed", "frozen_blocks"}
+FIXED_SETTINGS = {"start", "architecture", "seed", "frozen_blocks", "networks", "optimiser"}
 """A run cannot go on if one of these has changed."""
 
 
@@ -28,6 +28,8 @@ class Spent:
     cpu_seconds: float = 0
     """Of the first process."""
     validations: int = 0
+    stage: int = 0
+    """The number of the stage that the last step belonged to."""
 
 
 class RunFolder:
@@ -51,7 +53,7 @@ class RunFolder:
             raise TrainingError(f"{self.state}: it is damaged; choose another `out` to start again") from error
         if version > FORMAT_VERSION:
             raise TrainingError(f"{self.state}: it was made by a newer SoftShadow; upgrade to resume it")
-        if changed := [key for key, value in self.settings.items() if state["settings"][key] != value]:
+        if changed := [key for key, value in self.settings.items() if state["settings"].get(key, value) != value]:
             raise TrainingError(f"{self.path}: its run began with another `{changed[0]}`; choose another `out`")
         return state
 

@@ -2,56 +2,34 @@
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, replace
-from itertools import count
+from dataclasses import asdict
+from itertools import count, islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any, cast
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.utils import send_to_device
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from softshadow_models import builder
-from softshadow_models.bases import SAM2_TINY
-from softshadow_models.checkpoint import CheckpointError, ModelInfo
-from softshadow_models.contracts import ShadowModel
 from softshadow_plugin.engine import store
-from softshadow_training.data.samples import Sample, Samples
 from softshadow_training.errors import TrainingError
-from softshadow_training.objective import Objective
 from softshadow_training.optimiser import Optimisers, freeze_blocks
 from softshadow_training.recipe import Recipe
 from softshadow_training.run import RunFolder, Spent
-from softshadow_training.validation import validate
+from softshadow_training.start import planned, starting_model
+from softshadow_training.validation import WORDING, validate
 
-WORKING_SIZE = 224
 SAVE_SECONDS = 120
 LOG_STEPS = 50
 AVERAGE_RATE = 0.008
 BAD_STEPS_ALLOWED = 10
-
-
-def starting_model(recipe: Recipe) -> tuple[ShadowModel, ModelInfo]:
-    """With both `start` and `architecture`, the weights that they share carry over and the rest are new."""
-    start = store.find_checkpoint(recipe.start) if recipe.start else None
-    untrained = ModelInfo("", WORKING_SIZE, WORKING_SIZE, SAM2_TINY.repository), SAM2_TINY
-    info, published = store.describe(start) if start else untrained
-    base = store.base_weights(published)
-    try:
-        if start and recipe.architecture in (None, info.architecture):
-            return builder.load(start, base), info
-        info = replace(info, architecture=recipe.architecture or "")
-        model = builder.build(info, base)
-    except CheckpointError as error:
-        raise TrainingError(f"{recipe.architecture or start}: {error}") from error
-    if start:
-        shapes = {name: weight.shape for name, weight in model.trained().items()}
-        model.load_state_dict({n: w for n, w in load_file(start).items() if shapes.get(n) == w.shape}, strict=False)
-    return model, info
 
 
 @torch.no_grad()
@@ -65,13 +43,14 @@ class Trainer:
         self.recipe = recipe
         cpu = cpu or not torch.accelerator.is_available()
         halved = not cpu and torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-        self.accelerator = Accelerator(cpu=cpu, mixed_precision="bf16" if halved else "no")
-        torch.manual_seed(recipe.seed)
-        self.model, self.info = starting_model(recipe)
-        self.samples = Samples(recipe, self.info.working_size)
-        self.held_out = Samples(recipe, self.info.working_size, validation=True)
+        self.info, method = planned(recipe)
+        staged = DistributedDataParallelKwargs(find_unused_parameters=len(method.STAGES) > 1)
+        self.accelerator = Accelerator(cpu=cpu, mixed_precision="bf16" if halved else "no", kwargs_handlers=[staged])
+        self.samples, self.held_out = (method.SAMPLES(recipe, self.info, validation) for validation in (False, True))
         self.folder = RunFolder(recipe)
-        self.model.to(self.accelerator.device)
+        torch.manual_seed(recipe.seed)
+        self.model = starting_model(recipe, self.info)
+        self.method = method(self.model, self.info, recipe).to(self.accelerator.device)
         self.weights = self.model.trained()
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         start = load_file(store.find_checkpoint(recipe.start)) if recipe.start and recipe.keep_start else {}
@@ -80,12 +59,13 @@ class Trainer:
         if state := self.folder.read_state():
             _assign(self.weights, state["weights"])
             _assign(self.average, state["average"])
+            self.method.recall(state.get("memory", {}))
             self.spent = Spent(**state["spent"])
         freeze_blocks(self.model, recipe.frozen_blocks)
-        self.optimisers = Optimisers(self.model)
+        self.optimisers = Optimisers(self.method, recipe)
         for optimiser, saved in zip(self.optimisers.each, state["optimisers"] if state else [], strict=False):
             optimiser.load_state_dict(saved)
-        self.objective = self.accelerator.prepare(Objective(self.model).train())
+        self.objective = self.accelerator.prepare(self.method.train())
 
     @property
     def progress(self) -> float:
@@ -93,7 +73,8 @@ class Trainer:
 
     def train(self) -> Path:
         """Spend what is left of the budget, and return the file of weights."""
-        is_main, batches = self.accelerator.is_main_process, self._batches()
+        is_main = self.accelerator.is_main_process
+        batches = self._enter(min(self.spent.stage, len(self.recipe.stages) - 1), resumed=True)
         if is_main and self.progress == 1:
             self._save()  # a finished run is run again to try another `keep_start`
         losses: list[dict[str, float]] = []
@@ -101,13 +82,18 @@ class Trainer:
         shape = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
         with tqdm(total=1, initial=self.progress, bar_format=shape, disable=None if is_main else True) as bar:
             while self.progress < 1:
-                losses.append(self._step(next(batches)))
+                stage, within = self.recipe.stage_at(self.progress)
+                if stage < self.spent.stage:  # the budget was raised, and a stage that has ended is not taken up again
+                    within = 0
+                elif stage > self.spent.stage:
+                    self._log_losses(losses)
+                    batches = self._enter(stage, resumed=False)
+                losses.append(self._step(batches, within))
                 clocks = self._count_time(clocks)
                 bar.set_postfix_str(f"step {self.spent.steps}", refresh=False)
                 bar.update(self.progress - bar.n)
                 if len(losses) == LOG_STEPS or self.progress == 1:
                     self._log_losses(losses)
-                    losses = []
                 due = int(self.progress * self.recipe.validation.times) > self.spent.validations or self.progress == 1
                 if is_main and (due or self.spent.seconds - saved_at > SAVE_SECONDS):
                     self.spent.validations = int(self.progress * self.recipe.validation.times)
@@ -119,8 +105,14 @@ class Trainer:
         self.accelerator.end_training()
         return self.folder.weights
 
-    def _batches(self) -> Iterator[Sample[Tensor]]:
-        size, workers = self.recipe.batch, self.recipe.workers
+    def _enter(self, number: int, resumed: bool) -> Iterator[Any]:
+        """Begin a stage, and return its batches."""
+        stage, self.spent.stage = self.recipe.stages[number], number
+        self.method.enter(stage.name, resumed)
+        return self._batches(stage.batch or self.recipe.batch)
+
+    def _batches(self, size: int) -> Iterator[Any]:
+        workers = self.recipe.workers
         firsts = count(
             self.spent.samples + self.accelerator.process_index * size, self.accelerator.num_processes * size
         )
@@ -131,25 +123,27 @@ class Trainer:
             multiprocessing_context="spawn" if workers else None,  # OpenCV's threads do not survive a fork
         )
         for batch in loader:
-            yield Sample(*(planes.to(self.accelerator.device) for planes in batch))
+            yield send_to_device(batch, self.accelerator.device)
 
-    def _step(self, batch: Sample[Tensor]) -> dict[str, float]:
-        torch.manual_seed(hash((self.recipe.seed, self.spent.samples, self.accelerator.process_index)))
-        losses = self.objective(batch)
-        self.accelerator.backward(sum(getattr(self.recipe.losses, name) * loss for name, loss in losses.items()))
-        if torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0).isfinite():
-            self.optimisers.step(self.recipe.rates, self.spent.steps, self.progress)
-            self.bad_steps = 0
-        else:
-            self.bad_steps += 1
+    def _step(self, batches: Iterator[Any], progress: float) -> dict[str, float]:
+        """`progress` is within the stage."""
+        means: dict[str, float] = defaultdict(float)
+        for batch in islice(batches, passes := self.recipe.passes):
+            torch.manual_seed(hash((self.recipe.seed, self.spent.samples, self.accelerator.process_index)))
+            losses = {name: loss / passes for name, loss in self.objective(batch).items()}
+            self.accelerator.backward(sum(getattr(self.recipe.losses, name) * loss for name, loss in losses.items()))
+            self.spent.samples += len(batch.photo) * self.accelerator.num_processes
+            for name, loss in losses.items():
+                means[name] += loss.item()
+        stepped = self.optimisers.step(self.spent.steps, self.recipe.stages[self.spent.stage], progress)
+        self.bad_steps = 0 if stepped else self.bad_steps + 1
         if self.bad_steps > BAD_STEPS_ALLOWED:
             raise TrainingError(f"{self.folder.path}: training has diverged; lower the recipe's rates")
-        self.model.zero_grad()
+        self.method.zero_grad()
         self.spent.steps += 1
-        self.spent.samples += self.recipe.batch * self.accelerator.num_processes
         for name, weight in self.weights.items():
             self.average[name].lerp_(weight.detach(), max(AVERAGE_RATE, 8 / (self.spent.steps + 8)))
-        return {name: loss.item() for name, loss in losses.items()}
+        return means
 
     def _count_time(self, before: tuple[float, float]) -> tuple[float, float]:
         """All processes keep one clock, so that they use the same rate and stop at the same step."""
@@ -160,10 +154,12 @@ class Trainer:
         return now
 
     def _log_losses(self, losses: list[dict[str, float]]) -> None:
-        if self.accelerator.is_main_process:
-            means = {name: sum(step[name] for step in losses) / len(losses) for name in losses[0]}
+        """It empties the list."""
+        if losses and self.accelerator.is_main_process:
+            means = {name: fmean(step[name] for step in losses) for name in losses[0]}
             self.folder.log(self.spent, losses=means)
             self._say(", ".join(f"{name} {value:.4f}" for name, value in means.items()))
+        losses.clear()
 
     def _result(self) -> dict[str, Tensor]:
         return self.average | {n: self.average[n].lerp(w, self.recipe.keep_start) for n, w in self.start.items()}
@@ -173,6 +169,7 @@ class Trainer:
             "weights": {name: weight.detach() for name, weight in self.weights.items()},
             "average": self.average,
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers.each],
+            "memory": self.method.memory(),
             "spent": asdict(self.spent),
         }
         self.folder.save(state, self._result(), self.info)
@@ -184,7 +181,7 @@ class Trainer:
         _assign(self.weights, current)
         self.folder.log(self.spent, validation=scores)
         for name, score in scores.items():
-            self._say(f"{name}: {score['psnr']:.2f} dB, {score['left_alone']:.0%} of shadow-free pictures left alone")
+            self._say(f"{name}: " + ", ".join(WORDING[key].format(value) for key, value in score.items()))
 
     def _say(self, line: str) -> None:
         tqdm.write(f"step {self.spent.steps} ({self.progress:.0%}): {line}", file=sys.stderr)

@@ -40,7 +40,7 @@ class Networks:
         if device not in DEVICES:
             raise ModelError(f"unknown device {device!r}; choose one of: {', '.join(DEVICES)}")
         self.checkpoint = store.find_checkpoint(model)
-        self.info, base = store.describe(self.checkpoint)
+        self.info = store.describe(self.checkpoint)
         self.device = likely_device() if device == "auto" else device
         job = job or Job()
         if self.device == "cpu":
@@ -49,7 +49,7 @@ class Networks:
         from softshadow_plugin.engine.torch_backend import TorchBackend
 
         try:
-            self._backend: Backend = TorchBackend(self.checkpoint, lambda: store.base_weights(base, job), self.device)
+            self._backend: Backend = TorchBackend(self.checkpoint, lambda: store.base_of(self.info, job), self.device)
         except RuntimeError as error:
             self._fall_back(error, job)
 

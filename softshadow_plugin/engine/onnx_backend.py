@@ -34,5 +34,6 @@ class OnnxBackend:
 
     def _run(self, name: str, features: list[Floats], **inputs: NDArray[Any]) -> list[Floats]:
         inputs |= {f"feature{i}": feature for i, feature in enumerate(features)}
-        outputs: list[Floats] = self._graphs[name].run(None, inputs)
+        graph = self._graphs[name]
+        outputs: list[Floats] = graph.run(None, {given.name: inputs[given.name] for given in graph.get_inputs()})
         return outputs

@@ -31,16 +31,18 @@ def exported(checkpoint: Path, job: Job) -> Path:
     folder = export_folder(checkpoint)
     if folder.is_dir():
         return folder
-    base = store.base_weights(store.describe(checkpoint)[1], job)
+    base = store.base_of(store.describe(checkpoint), job)
+    sources = [checkpoint, base] if base else [checkpoint]
     with store.writing_cache("onnx", job) as root:
         if not folder.is_dir():
             partial = root / "partial"
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(parents=True)
-            if shutil.disk_usage(partial).free < 2 * base.stat().st_size:  # the exporter's own error would be obscure
+            needed = 2 * sum(path.stat().st_size for path in sources)
+            if shutil.disk_usage(partial).free < needed:  # the exporter's own error would be obscure
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             try:
-                _run_exporter(checkpoint, base, partial, job)
+                _run_exporter(sources, partial, job)
                 partial.rename(folder)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
@@ -49,9 +51,9 @@ def exported(checkpoint: Path, job: Job) -> Path:
     return folder
 
 
-def _run_exporter(checkpoint: Path, base: Path, folder: Path, job: Job) -> None:
+def _run_exporter(sources: list[Path], folder: Path, job: Job) -> None:
     # -P: a photo folder that happens to hold a `torch.py` must not be imported from.
-    command: list[str | Path] = [sys.executable, "-P", "-m", f"{__package__}.{EXPORTER.stem}", checkpoint, base, folder]
+    command: list[str | Path] = [sys.executable, "-P", "-m", f"{__package__}.{EXPORTER.stem}", folder, *sources]
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace"
     ) as exporter:
@@ -65,4 +67,4 @@ def _run_exporter(checkpoint: Path, base: Path, folder: Path, job: Job) -> None:
             exporter.kill()
     if exporter.returncode:
         cause = output.strip().rpartition("\n")[2] if exporter.returncode > 0 else "the exporter was killed"
-        raise ModelError(f"{checkpoint}: cannot prepare the model: {cause}")
+        raise ModelError(f"{sources[0]}: cannot prepare the model: {cause}")

@@ -1,4 +1,4 @@
-"""Turns a checkpoint into three ONNX graphs: `python -m` this with CHECKPOINT BASE FOLDER.
+"""Turns a checkpoint into three ONNX graphs: `python -m` this with FOLDER CHECKPOINT [BASE].
 
 It runs as its own process, so that torch's memory and libraries never enter the program that waits for it.
 """
@@ -29,7 +29,7 @@ class _Graph(nn.Module):
         return self.call(self.network, *inputs)
 
 
-def export(checkpoint: Path, base: Path, folder: Path) -> None:
+def export(folder: Path, checkpoint: Path, base: Path | None = None) -> None:
     model = load_for_inference(checkpoint, base)
     photo, small = (torch.rand(1, 3, part.size, part.size) for part in (model.masker, model.remover))
     features = {f"feature{i}": feature.contiguous() for i, feature in enumerate(model.masker.encode(photo))}

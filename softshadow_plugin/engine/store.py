@@ -30,14 +30,19 @@ def find_checkpoint(model: str | Path) -> Path:
     return path
 
 
-def describe(checkpoint: Path) -> tuple[ModelInfo, Base]:
+def describe(checkpoint: Path) -> ModelInfo:
     try:
         info = ModelInfo.read(checkpoint)
     except CheckpointError as error:
         raise ModelError(f"{checkpoint}: {error}") from error
-    if info.base_model not in BASES:
+    if info.base_model and info.base_model not in BASES:
         raise ModelError(f"{checkpoint}: its base model, {info.base_model}, is unknown to this release")
-    return info, BASES[info.base_model]
+    return info
+
+
+def base_of(info: ModelInfo, job: Job | None = None) -> Path | None:
+    """The weights file that a model is built on, if it has one."""
+    return base_weights(BASES[info.base_model], job) if info.base_model else None
 
 
 @contextmanager
@@ -69,10 +74,11 @@ def writing_cache(name: str, job: Job) -> Iterator[Path]:
 def base_weights(base: Base, job: Job | None = None) -> Path:
     """The verified weights file of a base model: from the folder that the user named, else downloaded once."""
     if folder := os.environ.get(BASE_VARIABLE):
-        path = Path(folder, base.filename)
+        paths = [Path(folder, name) for name in base.own_names]
+        path = next(filter(Path.is_file, paths), paths[0])
         if not path.is_file():
             raise ModelError(f"{path} is missing; save {page(base)} there, or unset {BASE_VARIABLE}")
-        if fingerprint(path) != base.sha256:
+        if path == paths[0] and fingerprint(path) != base.sha256:  # Meta's own file is checked as it is loaded
             raise ModelError(f"{path} is corrupt or is another model (wrong checksum); replace it with {page(base)}")
         return path
     job = job or Job()
@@ -113,7 +119,7 @@ def _download(base: Base, path: Path, job: Job) -> None:
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise ModelError(
             f"cannot download the model ({cause}). Connect to the internet and run again to resume, or save "
-            f"{page(base)} in a folder and set {BASE_VARIABLE} to that folder"
+            f"{page(base)} in a folder, as {base.own_names[0]}, and set {BASE_VARIABLE} to that folder"
         ) from error
     if fingerprint(partial) != base.sha256:
         partial.unlink()

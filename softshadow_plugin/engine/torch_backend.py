@@ -16,7 +16,7 @@ from softshadow_plugin.core.errors import ModelError
 class TorchBackend:
     """Raises RuntimeError when the device fails."""
 
-    def __init__(self, checkpoint: Path, base: Callable[[], Path], device: str) -> None:
+    def __init__(self, checkpoint: Path, base: Callable[[], Path | None], device: str) -> None:
         if not torch.get_device_module(device).is_available():
             raise RuntimeError(f"torch {torch.__version__} finds no such device")
         from softshadow_models.builder import load_for_inference  # seconds of importing, so only after the check

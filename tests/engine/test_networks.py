@@ -18,9 +18,8 @@ from softshadow_plugin.engine.networks import Networks
 @pytest.fixture(scope="module")
 def in_torch(networks):
     """The GPU's code path, run on the CPU."""
-    base = store.describe(networks.checkpoint)[1]
     twin = Networks(device="cpu")
-    twin._backend = torch_backend.TorchBackend(networks.checkpoint, lambda: store.base_weights(base), "cpu")
+    twin._backend = torch_backend.TorchBackend(networks.checkpoint, lambda: store.base_of(networks.info), "cpu")
     return twin
 
 
@@ -84,8 +83,7 @@ def test_a_checkpoint_that_cannot_be_used_is_named(networks, tmp_path, metadata,
 @pytest.fixture
 def empty_cache(networks, tmp_path, monkeypatch):
     """A cache with no export, and SAM's weights in a named folder."""
-    base = store.describe(networks.checkpoint)[1]
-    (tmp_path / base.filename).symlink_to(store.base_weights(base))
+    (tmp_path / "model.safetensors").symlink_to(store.base_of(networks.info))
     monkeypatch.setenv(store.BASE_VARIABLE, str(tmp_path))
     monkeypatch.setenv(store.CACHE_VARIABLE, str(tmp_path / "cache"))
     return onnx_cache.export_folder(networks.checkpoint)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scenes
+from softshadow_models.checkpoint import SHIPPED, ModelInfo
 from softshadow_training.data import edits, lighting, pages
 from softshadow_training.data.catalogue import Catalogue
 from softshadow_training.data.pairs import Pair, match_pair, read_pair
@@ -22,7 +23,8 @@ seeds = st.integers(0, 10**6)
 
 def stream(data, kinds=KINDS, seed=0):
     sources = [Source(kind=kind, folder=data / "pairs" / ("" if kind == "pairs" else "free")) for kind in kinds]
-    return Samples(Recipe(format_version=1, out="run", start="default", steps=1, seed=seed, sources=sources), 224)
+    recipe = Recipe(format_version=1, out="run", start="default", steps=1, seed=seed, sources=sources)
+    return Samples(recipe, ModelInfo.read(SHIPPED["default"]))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -100,7 +102,7 @@ def test_bad_data_is_named(data, tmp_path):
     folder = shutil.copytree(data / "pairs", tmp_path / "pairs")
     (folder / "free" / "1.png").write_bytes(b"not a picture")
     with pytest.raises(TrainingError, match=r"1\.png: it is damaged"):
-        read_pair(folder, folder / "shadow" / "1.png", 100)
+        read_pair(Source(kind="pairs", folder=folder), folder / "shadow" / "1.png", 100)
     (folder / "free" / "2.png").unlink()
     with pytest.raises(TrainingError, match=r"2\.png, is missing"):
         Catalogue(Source(kind="pairs", folder=folder), 0.1, False)

@@ -39,6 +39,10 @@ def _scenes(source: Source) -> list[list[Path]]:
     return [scenes[name] for name in sorted(scenes, key=lambda name: hashlib.sha256(name.encode()).digest())]
 
 
+def count_pictures(source: Source) -> int:
+    return sum(map(len, _scenes(source)))
+
+
 class Catalogue:
     def __init__(self, source: Source, held_out: float, validation: bool) -> None:
         scenes = _scenes(source)

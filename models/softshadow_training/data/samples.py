@@ -1,4 +1,4 @@
-"""The stream of samples. Each is a function of the seed and its index alone, so a run can resume anywhere."""
+"""The default model's samples: real and synthetic shadows, each with an edit that a user might want."""
 
 from typing import Generic, NamedTuple, TypeVar
 
@@ -11,9 +11,8 @@ from softshadow_training.data.catalogue import Catalogue
 from softshadow_training.data.outlines import drape, outline, soften
 from softshadow_training.data.pairs import Pair, read_pair, truth_path
 from softshadow_training.data.pictures import GAMMA, crop, luma, noise, read_small
-from softshadow_training.recipe import Recipe
+from softshadow_training.data.stream import Stream, channel_first
 
-GOLDEN_RATIO = (5**0.5 - 1) / 2
 Planes = TypeVar("Planes")
 
 
@@ -29,23 +28,14 @@ class Sample(NamedTuple, Generic[Planes]):
     painted_mask: Planes
 
 
-class Samples:
-    def __init__(self, recipe: Recipe, size: int, validation: bool = False) -> None:
-        self.size, self.side, self.validation = size, size * 2, validation
-        self.seed = 0 if validation else recipe.seed
-        self.catalogues = [Catalogue(source, recipe.validation.held_out, validation) for source in recipe.sources]
-        shares = np.cumsum([source.share for source in recipe.sources])
-        self.bounds = shares / shares[-1]
+class Samples(Stream[Sample[Floats]]):
+    KINDS = ("pairs", "photos", "surfaces", "pages", "photographed-pages")
 
-    def __getitem__(self, index: int) -> Sample[Floats]:
-        # Steps of the golden ratio give every batch nearly the recipe's mix, which steadies small batches.
-        catalogue = self.catalogues[np.searchsorted(self.bounds, index * GOLDEN_RATIO % 1, side="right")]
-        return self.draw(catalogue, index)
+    @property
+    def side(self) -> int:
+        return 2 * self.size
 
-    def draw(self, catalogue: Catalogue, index: int, shadowed: bool | None = None) -> Sample[Floats]:
-        rng = np.random.default_rng([self.seed, self.validation, index])
-        if shadowed is None:
-            shadowed = rng.random() >= catalogue.source.shadow_free
+    def make(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Sample[Floats]:
         make = {
             "pairs": self._pair,
             "photos": self._photo,
@@ -56,7 +46,7 @@ class Samples:
         pair = lighting.develop(rng, make(rng, catalogue, shadowed))
         edited = edits.random_edit(rng, pair)
         planes = *pair, edited.truth, edited.mask, edits.painted(rng, edited.mask)
-        return Sample(*(np.ascontiguousarray(np.atleast_3d(p).transpose(2, 0, 1), np.float32) for p in planes))
+        return Sample(*map(channel_first, planes))
 
     def _picture(self, rng: Generator, catalogue: Catalogue, smallest: float = 0.5) -> Floats:
         return crop(rng, read_small(catalogue.pick(rng), self.side), self.size, smallest, turn=0.1)
@@ -67,7 +57,7 @@ class Samples:
         return fitting[rng.choice(len(fitting), p=shares / shares.sum())]
 
     def _real(self, rng: Generator, catalogue: Catalogue) -> Pair:
-        pair = read_pair(catalogue.source.folder, catalogue.pick(rng), self.side * 3 // 4)
+        pair = read_pair(catalogue.source, catalogue.pick(rng), self.side * 3 // 4)
         return Pair.unstack(crop(rng, np.dstack(pair), self.size, 0.6))
 
     def _cast(self, rng: Generator, pair: Pair, catalogue: Catalogue, relief: bool = False) -> Pair:

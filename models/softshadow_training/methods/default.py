@@ -1,26 +1,25 @@
 """One joint pass: the automatic mask, two rounds of clicks, and removal, whose gradient reaches the masker."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from softshadow_models.checkpoint import PROMPT_SLOTS
-from softshadow_models.contracts import ShadowModel, no_prompts
+from softshadow_models.contracts import no_prompts
 from softshadow_training.clicks import choose_clicks, drop_some
-from softshadow_training.data.samples import Sample
+from softshadow_training.data.samples import Sample, Samples
 from softshadow_training.losses import PICTURE, mask_loss, penumbra_loss, relight, removal_loss
+from softshadow_training.methods.method import Method
 
 CLICKED_SHARE, PAINTED_SHARE = 0.12, 0.08
 """How often the remover is given such a mask in place of the automatic one."""
 CLICK_WEIGHT = 0.35
 
 
-class Objective(nn.Module):
-    def __init__(self, model: ShadowModel) -> None:
-        super().__init__()
-        self.model = model
+class Default(Method):
+    SAMPLES = Samples
+    STAGES = ("joint",)
 
     def forward(self, batch: Sample[Tensor]) -> dict[str, Tensor]:
-        """The three losses, by the names that a recipe weighs them under."""
         features = self.model.masker.encode(batch.photo)
         automatic = self.model.masker.decode(features, *no_prompts(len(batch.photo), batch.photo.device))
         rounds = self._click(batch, features, automatic.detach().sigmoid())

@@ -1,0 +1,52 @@
+"""A stream of samples. Each is a function of the seed and its index alone, so a run can resume anywhere."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from softshadow_models.checkpoint import ModelInfo
+from softshadow_plugin.core.arrays import Floats
+from softshadow_training.data.catalogue import Catalogue
+from softshadow_training.errors import TrainingError
+from softshadow_training.recipe import Recipe
+
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+Made = TypeVar("Made")
+
+
+class Stream(ABC, Generic[Made]):
+    """A sample is a named tuple of arrays, among them `photo` and `truth`."""
+
+    KINDS: ClassVar[tuple[str, ...]]
+    """The kinds of source that it can use."""
+
+    def __init__(self, recipe: Recipe, info: ModelInfo, validation: bool = False) -> None:
+        if unfit := [source for source in recipe.sources if source.kind not in self.KINDS]:
+            kinds = ", ".join(self.KINDS)
+            raise TrainingError(f"{unfit[0].folder}: {info.architecture} learns only from sources of kind {kinds}")
+        self.info, self.size, self.validation = info, info.working_size, validation
+        self.seed = 0 if validation else recipe.seed
+        self.catalogues = [Catalogue(source, recipe.validation.held_out, validation) for source in recipe.sources]
+
+    def __getitem__(self, index: int) -> Made:
+        return self.draw(in_turn(self.catalogues, index), index)
+
+    def draw(self, catalogue: Catalogue, index: int, shadowed: bool | None = None) -> Made:
+        rng = np.random.default_rng([self.seed, self.validation, index])
+        return self.make(rng, catalogue, rng.random() >= catalogue.source.shadow_free if shadowed is None else shadowed)
+
+    @abstractmethod
+    def make(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Made: ...
+
+
+def in_turn(catalogues: Sequence[Catalogue], index: int) -> Catalogue:
+    """Steps of the golden ratio give every batch nearly the recipe's mix, which steadies small batches."""
+    shares = np.cumsum([catalogue.source.share for catalogue in catalogues])
+    return catalogues[int(np.searchsorted(shares / shares[-1], index * GOLDEN_RATIO % 1, side="right"))]
+
+
+def channel_first(picture: Floats) -> Floats:
+    return np.ascontiguousarray(np.atleast_3d(picture).transpose(2, 0, 1), np.float32)

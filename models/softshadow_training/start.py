@@ -1,0 +1,54 @@
+"""The networks that a run starts from, and the method that trains them."""
+
+from dataclasses import replace
+
+from safetensors.torch import load_file
+
+from softshadow_models import builder
+from softshadow_models.checkpoint import CheckpointError, ModelInfo
+from softshadow_models.contracts import ShadowModel
+from softshadow_plugin.engine import store
+from softshadow_training.errors import TrainingError
+from softshadow_training.methods.default import Default
+from softshadow_training.methods.lg_shadownet import LgShadowNet
+from softshadow_training.methods.method import Method
+from softshadow_training.methods.softshadow import SoftShadow
+from softshadow_training.recipe import Recipe
+
+METHODS: dict[str, type[Method]] = {
+    "sam2-lora-relighter": Default,
+    "sam2-lora-matcher": Default,
+    "softshadow-diffusion": SoftShadow,
+    "lg-shadownet": LgShadowNet,
+}
+
+
+def planned(recipe: Recipe) -> tuple[ModelInfo, type[Method]]:
+    """What is to be trained and how. It downloads nothing, so a slip in the recipe is reported at once."""
+    start = store.describe(store.find_checkpoint(recipe.start)) if recipe.start else None
+    try:
+        if not start or recipe.architecture not in (None, start.architecture):
+            start = builder.architecture_named(recipe.architecture or "").usual
+        info = replace(start, **recipe.networks.model_dump(exclude_none=True))
+        builder.check(info)
+    except CheckpointError as error:
+        raise TrainingError(f"{recipe.architecture or recipe.start}: {error}") from error
+    method = METHODS[info.architecture]
+    if any(stage.name not in method.STAGES for stage in recipe.stages):
+        raise TrainingError(f"{info.architecture}: its recipe needs stages named {' or '.join(method.STAGES)}")
+    return info, method
+
+
+def starting_model(recipe: Recipe, info: ModelInfo) -> ShadowModel:
+    """Where `start` is another kind of model, the weights that the two share carry over and the rest are new."""
+    start = store.find_checkpoint(recipe.start) if recipe.start else None
+    try:
+        if start and store.describe(start) == info:
+            return builder.load(start, store.base_of(info))
+        model = builder.build(info, store.base_of(info))
+    except CheckpointError as error:
+        raise TrainingError(f"{start or recipe.architecture}: {error}") from error
+    if start:
+        shapes = {name: weight.shape for name, weight in model.trained().items()}
+        model.load_state_dict({n: w for n, w in load_file(start).items() if shapes.get(n) == w.shape}, strict=False)
+    return model
