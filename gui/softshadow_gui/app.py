@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from softshadow_plugin.engine.relight import Relight
 
 
-def main(path: Path | None = None) -> int:
+def main(path: Path | None = None, **for_this_run: str) -> int:
     """Run the app on a photo, a folder or nothing, until its window is closed."""
-    settings = SettingsFile()
+    settings = SettingsFile(**for_this_run)
     # Started first, so that the networks load on one core while Qt loads on another.
     with closing(NetworkProcess(settings.now.model, settings.now.device)) as process, application():
         from softshadow_gui.widgets.main_window import MainWindow

@@ -2,11 +2,9 @@
 
 import argparse
 import logging
-import os
 import re
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 from softshadow_plugin.cli import app, doctor, evaluate, host, install, remove, train
@@ -35,17 +33,16 @@ class Version(argparse.Action):
 def parse(words: Sequence[str]) -> argparse.Namespace:
     parser = Parser(
         prog="softshadow",
-        usage="softshadow [PHOTO | FOLDER]\n       softshadow COMMAND ...",
+        usage="softshadow [PHOTO | FOLDER] [--model NAME|FILE] [--device DEVICE]\n       softshadow COMMAND ...",
         description="Remove shadows from photos, on this computer and at full size. With no command, open the app.",
     )
     parser.add_argument("--version", action=Version, nargs=0, help="show the version and exit")
     subparsers = parser.add_subparsers(prog="softshadow", metavar="COMMAND", required=True)
     for command in COMMANDS:
         command.add_parser(subparsers)
-    if not words or (len(words) == 1 and words[0] not in subparsers.choices and not words[0].startswith("-")):
-        if words and not os.path.exists(words[0]):  # noqa: PTH110 - Path.exists raises on an over-long name
-            parser.error(f"{words[0]}: no such photo, folder or command")
-        return argparse.Namespace(run=lambda _: app.run(Path(words[0]) if words else None))
+    first = words[0] if words else ""
+    if first.startswith(app.OPTIONS) or not (first in subparsers.choices or first.startswith("-")):
+        app.add_arguments(parser := Parser(prog="softshadow", description="Open the app."))
     return parser.parse_args(words)
 
 

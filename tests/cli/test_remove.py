@@ -114,11 +114,20 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "torch", "PIL", "PyQt6", "cv2", "pyvips"}
 
 
-@pytest.mark.parametrize(("line", "opened"), [("", None), ("photo.png", Path("photo.png")), (".", Path())])
-def test_with_no_command_the_app_opens(line, opened, monkeypatch):
+@pytest.mark.parametrize(
+    ("line", "opened", "settings"),
+    [
+        ("", None, {}),
+        ("photo.png", Path("photo.png"), {}),
+        (".", Path(), {}),
+        ("photo.png --model mine", Path("photo.png"), {"model": "mine"}),
+        ("--device=cpu photo.png", Path("photo.png"), {"device": "cpu"}),
+    ],
+)
+def test_with_no_command_the_app_opens(line, opened, settings, monkeypatch):
     calls = []
-    monkeypatch.setattr("softshadow_plugin.cli.app.run", lambda path: calls.append(path) or 0)
-    assert (softshadow(line), calls) == (0, [opened])
+    monkeypatch.setattr("softshadow_gui.app.main", lambda path, **given: calls.append((path, given)) or 0)
+    assert (softshadow(line), calls) == (0, [(opened, settings)])
 
 
 def test_a_mistyped_command_does_not_open_the_app(capsys):

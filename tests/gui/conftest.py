@@ -132,8 +132,9 @@ def as_user(qtbot):
 def launch(as_user, process):
     windows = []
 
-    def start(own_process=False):
-        windows.append(MainWindow(SettingsFile(), NetworkProcess("default", "cpu") if own_process else process))
+    def start(own_process=False, model="default"):
+        settings = SettingsFile(model=model)
+        windows.append(MainWindow(settings, NetworkProcess(model, "cpu") if own_process else process))
         return as_user(windows[-1])
 
     yield start

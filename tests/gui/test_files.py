@@ -178,6 +178,13 @@ def test_the_theme_is_chosen_and_kept(launch):
         assert colours() is look and SettingsFile().now.theme == theme
 
 
+def test_settings_from_the_command_line_last_for_one_run():
+    settings = SettingsFile(model="mine.safetensors")
+    settings.change(theme="dark", model="mine.safetensors")  # the dialog gives back every choice
+    assert settings.now.model == "mine.safetensors"
+    assert (SettingsFile().now.model, SettingsFile().now.theme) == ("default", "dark")
+
+
 def test_newer_settings_are_left_alone_and_damaged_ones_ignored(app_folder):
     (file := app_folder / "settings.json").write_text('{"version": 99}')
     settings = SettingsFile()

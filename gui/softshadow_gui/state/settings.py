@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,29 +34,33 @@ class Settings:
 
 
 class SettingsFile:
-    def __init__(self) -> None:
+    def __init__(self, **for_this_run: Any) -> None:
         self.path = app_folder() / "settings.json"
-        self.now = Settings()
         self.refusal: str | None = None
         """Why the file is neither used nor replaced."""
+        self._saved = self._read()
+        self.now = replace(self._saved, **for_this_run)
+
+    def _read(self) -> Settings:
         try:
             data = json.loads(self.path.read_bytes())
             if data["version"] > FORMAT_VERSION:
                 self.refusal = f"{self.path} is from a newer SoftShadow, so these settings last only until you quit."
-                return
-            kinds = {each.name: type(getattr(self.now, each.name)) for each in fields(Settings)}
-            self.now = Settings(**{name: data[name] for name in kinds if isinstance(data.get(name), kinds[name])})
+                return Settings()
+            kinds = {name: type(value) for name, value in asdict(Settings()).items()}
+            return Settings(**{name: data[name] for name in kinds if isinstance(data.get(name), kinds[name])})
         except (OSError, KeyError, TypeError, ValueError):
-            pass  # a first run, or a damaged file that holds nothing worth an interruption
+            return Settings()  # a first run, or a damaged file that holds nothing worth an interruption
 
     def change(self, **changes: Any) -> None:
-        self.now = replace(self.now, **changes)
+        changes = {name: value for name, value in changes.items() if value != getattr(self.now, name)}
+        self.now, self._saved = replace(self.now, **changes), replace(self._saved, **changes)
         if self.refusal:
             return
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with atomic_write(self.path) as partial:
-                partial.write_text(json.dumps({"version": FORMAT_VERSION, **asdict(self.now)}), encoding="utf-8")
+                partial.write_text(json.dumps({"version": FORMAT_VERSION, **asdict(self._saved)}), encoding="utf-8")
         except OSError as error:
             log.warning("%s: cannot save the settings: %s", self.path, error.strerror)
 
