@@ -71,7 +71,8 @@ class Relighter(Remover):
             prior = first_guess(photo, mask)
             guess = (photo * prior.exp() + 0.02).log()
             detail = guess - F.interpolate(F.avg_pool2d(guess, self.size // 14), size=self.size, mode="bilinear")
-        x = self.stem(torch.cat([guess + 1, detail * 4, prior, mask * 2], 1))
+        seen = torch.cat([guess + 1, detail * 4, prior, mask * 2], 1)
+        x = self.stem(seen.contiguous(memory_format=torch.channels_last))  # torch's convolutions are faster that way
         skips = []
         for level, (down, encoder) in enumerate(zip(self.down, self.encoders, strict=True)):
             skips.append(x)

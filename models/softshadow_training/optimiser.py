@@ -16,21 +16,28 @@ WARM_UP_STEPS = 40
 WEIGHT_DECAY = 0.02
 
 
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware multiplies in bfloat16 itself. Emulation is far slower than float32."""
+    if device == "cpu":
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device == "cuda" and torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def orthogonalise(matrix: Tensor) -> Tensor:
     """Bring every singular value near 1, by Jordan's quintic Newton-Schulz iteration."""
     if matrix.shape[0] > matrix.shape[1]:
         return orthogonalise(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-12)
+    x = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if has_bfloat16(matrix.device.type) else matrix.dtype)
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
+    return x.to(matrix.dtype)
 
 
 class Muon(torch.optim.Optimizer):
     """Orthogonalised momentum, scaled so that it takes AdamW's rates.
 
-    torch's own takes no convolutions, and works in bfloat16, which most CPUs only emulate.
+    torch's own takes no convolutions, and works in bfloat16 even where that is emulated.
     """
 
     def __init__(self, groups: Iterable[dict[str, Any]]) -> None:

@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from softshadow_plugin.engine import store
 from softshadow_training.errors import TrainingError
-from softshadow_training.optimiser import Optimisers, freeze_blocks
+from softshadow_training.optimiser import Optimisers, freeze_blocks, has_bfloat16
 from softshadow_training.recipe import Recipe
 from softshadow_training.run import RunFolder, Spent
 from softshadow_training.start import planned, starting_model
@@ -42,7 +42,7 @@ class Trainer:
     def __init__(self, recipe: Recipe, cpu: bool = False) -> None:
         self.recipe = recipe
         cpu = cpu or not torch.accelerator.is_available()
-        halved = not cpu and torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+        halved = has_bfloat16("cpu" if cpu else "cuda")
         self.info, method = planned(recipe)
         staged = DistributedDataParallelKwargs(find_unused_parameters=len(method.STAGES) > 1)
         self.accelerator = Accelerator(cpu=cpu, mixed_precision="bf16" if halved else "no", kwargs_handlers=[staged])
