@@ -91,9 +91,8 @@ def _photo(source: Source) -> Photo:
         return photo_from_pil(source)
     if isinstance(source, str | PathLike):
         return read_photo(Path(source))
-    return photo_from_array(
-        np.array(source)
-    )  # a copy, since the result is rendered later and the caller may reuse theirs
+    # A copy, since the result is rendered later and the caller may reuse theirs.
+    return photo_from_array(np.array(source))
 
 
 def _mask(source: Source) -> Floats:

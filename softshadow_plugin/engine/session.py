@@ -38,6 +38,7 @@ class Session:
         self.reduction = Reduction(photo)
         job.check()
         self._features = networks.encode(self.reduction.view(networks.info.working_size))
+        self._automatic = self._decode(())
         self._small = self.reduction.view(networks.info.remover_size)
         self._level = self.reduction.guide.relit(np.zeros(self._small.shape[:2], np.float32))
         self._paper = Paper(self.reduction)
@@ -86,19 +87,14 @@ class Session:
 
     def _find(self, clicks: Sequence[Click], allowed: Floats | None) -> Floats:
         within = None if allowed is None else resized(allowed, self._level.shape)
-        return soft_mask(self._decode, clicks, within, self._level)
+        return soft_mask(self._automatic, self._decode, clicks, within, self._level)
 
     def _decode(self, clicks: Sequence[Click]) -> Floats:
-        if not clicks and "automatic" in self._steps:
-            return cast(Floats, self._steps["automatic"][1])
         slots = max(len(clicks), PROMPT_SLOTS)
         points, labels = np.zeros((slots, 2), np.float32), np.full(slots, EMPTY, np.int64)
         for slot, click in enumerate(clicks):
             points[slot], labels[slot] = (click.x, click.y), KEEP if click.keep else ADD
-        mask = self.networks.decode(self._features, points, labels)
-        if not clicks:
-            self._steps["automatic"] = None, mask
-        return mask
+        return self.networks.decode(self._features, points, labels)
 
     def _paint(self, edit: Edit) -> Paint:
         """The last stroke may still be growing, so only those before it are kept as drawn."""

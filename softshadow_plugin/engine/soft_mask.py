@@ -18,9 +18,11 @@ FAINT = 0.03
 SURE = 0.5
 
 
-def soft_mask(decode: Decode, clicks: Sequence[Click], region: Floats | None, guide: Floats) -> Floats:
+def soft_mask(
+    unprompted: Floats, decode: Decode, clicks: Sequence[Click], region: Floats | None, guide: Floats
+) -> Floats:
     """All arrays are (R, R). `region` is where a box or given mask allows work, and `guide` is log brightness."""
-    automatic = _without_doubts(decode(()))
+    automatic = _without_doubts(unprompted)
     hints, outlined = _read_region(region, automatic, guide) if region is not None else ([], None)
     mask = automatic
     if adds := [*(click for click in clicks if not click.keep), *hints]:
