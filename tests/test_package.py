@@ -22,6 +22,7 @@ def test_a_built_wheel_removes_a_shadow_outside_the_checkout(tmp_path, networks)
     assert wheel.stat().st_size < 25e6
     with zipfile.ZipFile(wheel) as archive:
         assert {name.split("/")[0] for name in archive.namelist() if "dist-info" not in name} == PACKAGES
+        assert [Path(name).stem for name in archive.namelist() if name.endswith(".safetensors")] == ["default"]
     python("-m", "pip", "install", "--no-deps", "--no-index", "--no-compile", "--target", "site", wheel)
 
     installed = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
@@ -29,6 +30,7 @@ def test_a_built_wheel_removes_a_shadow_outside_the_checkout(tmp_path, networks)
     assert found.startswith(str(tmp_path))
     photo, free = scenes.pair()
     Image.fromarray(photo).save(tmp_path / "photo.jpg", quality=95)
-    python("site/bin/softshadow", "remove", "photo.jpg", "-o", "out.jpg", env=installed)
+    (script,) = tmp_path.glob("site/*/softshadow.exe" if os.name == "nt" else "site/bin/softshadow")
+    subprocess.run([script, "remove", "photo.jpg", "-o", "out.jpg"], cwd=tmp_path, env=installed, check=True)
     error = np.abs(np.asarray(Image.open(tmp_path / "out.jpg"), float) - free).mean()
     assert error < np.abs(photo.astype(float) - free).mean() / 4

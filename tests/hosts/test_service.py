@@ -35,6 +35,7 @@ REQUEST = {
     "strength": 1,
     "stored": None,
 }
+posix_only = pytest.mark.skipif(os.name != "posix", reason="about owners and modes")
 
 
 @pytest.fixture
@@ -90,12 +91,14 @@ def test_an_engine_killed_in_mid_call_is_replaced_and_then_stays_warm(spool, net
     assert not list(spool.calls.iterdir())
 
 
+@posix_only
 def test_only_the_user_can_enter_the_folder(spool):
     spool.folder.chmod(0o777)
     with hold(spool.engine_lock), calling(spool):
         assert spool.folder.stat().st_mode & 0o777 == 0o700
 
 
+@posix_only
 def test_another_users_folder_is_refused(spool, monkeypatch):
     monkeypatch.setattr(os, "getuid", lambda: spool.folder.stat().st_uid + 1)
     with pytest.raises(HostError, match="another user"):

@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -8,6 +9,8 @@ from softshadow_installer import flatpak
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """An empty home, with a space and a percent sign in its name."""
+    if sys.platform != "linux":
+        pytest.skip("the other systems' folders are simulated from Linux")
     home = tmp_path / "my 100% home"
     home.mkdir()
     for name in list(os.environ):
