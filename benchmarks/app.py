@@ -44,13 +44,25 @@ class Driver:
         self._heart = QTimer(timerType=Qt.TimerType.PreciseTimer, timeout=self._note_beat)
         self._heart.start(5)
 
-    def run(self) -> None:
+    def run(self, only_open: bool) -> None:
         window, figures = self.window, self.figures
         self.until(window.windowHandle().isExposed)
         figures["window, s"] = time.time() - self.launched
         self._beat, self._stall = time.time(), 0
         figures["first result, s"] = self.shown() - self.launched
         self.note_stall("opening")
+        if not only_open:
+            self.edit()
+            self.export()
+        from measuring import peak_megabytes
+
+        figures["peak memory, MB"] = peak_megabytes(os.getpid()) + peak_megabytes(window.model.process.pid)
+        print(json.dumps(figures), flush=True)
+        window.files.expendable = window.document.edit
+        window.close()
+
+    def edit(self) -> None:
+        window, figures = self.window, self.figures
         figures["click to picture, ms"] = 1000 * statistics.median(self.click(n) for n in range(len(CLICKS)))
         window.commands.reset.trigger()
         for key, name in (("E", "erase"), ("B", "brush")):
@@ -66,10 +78,6 @@ class Driver:
         frames = self.drag(self.canvas, lambda t: self.canvas.rect().center() + self.circle(t, 250))
         figures["panning at 100%, frames a second"] = changes([pointer for *_, pointer in frames]) / DRAG_SECONDS
         self.note_stall("editing")
-        self.export()
-        print(json.dumps(figures), flush=True)
-        window.files.expendable = window.document.edit
-        window.close()
 
     def export(self) -> None:
         from PyQt6.QtWidgets import QFileDialog
@@ -165,7 +173,7 @@ def changes(values: list[Any]) -> int:
     return sum(before != after for before, after in pairwise(values))
 
 
-def drive(photo: str, launched: float) -> None:
+def drive(photo: str, launched: float, only_open: bool) -> None:
     from softshadow_gui import app
     from softshadow_plugin.cli.main import main
 
@@ -176,11 +184,19 @@ def drive(photo: str, launched: float) -> None:
         with application():
             from PyQt6.QtCore import QTimer
 
-            QTimer.singleShot(0, lambda: Driver(launched).run())
+            QTimer.singleShot(0, lambda: Driver(launched).run(only_open))
             yield
 
     app.application = driven
     main([photo])
+
+
+def launch(photo: Path, only_open: bool = False) -> dict[str, float]:
+    from softshadow_gui.state.settings import FOLDER_VARIABLE
+
+    command = [sys.executable, __file__, "--drive", str(photo), str(time.time()), str(only_open)]
+    variables = os.environ | {FOLDER_VARIABLE: str(photo.parent)}
+    return json.loads(subprocess.check_output(command, env=variables, timeout=300))
 
 
 def make_photo(path: Path, megapixels: float) -> None:
@@ -197,12 +213,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megapixels", type=float, default=24)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--drive", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--drive", nargs=3, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.drive:
-        drive(args.drive[0], float(args.drive[1]))
+        drive(args.drive[0], float(args.drive[1]), args.drive[2] == "True")
         return
-    from softshadow_gui.state.settings import FOLDER_VARIABLE
     from softshadow_plugin.engine.networks import Networks
 
     Networks()  # so that no run includes the download
@@ -210,11 +225,7 @@ def main() -> None:
         compileall.compile_dir(import_module(package).__path__[0], quiet=1)  # as pip does
     with tempfile.TemporaryDirectory() as folder:
         make_photo(photo := Path(folder, "photo.jpg"), args.megapixels)
-        command, variables = [sys.executable, __file__, "--drive", str(photo)], os.environ | {FOLDER_VARIABLE: folder}
-        runs = [
-            json.loads(subprocess.check_output([*command, str(time.time())], env=variables, timeout=300))
-            for _ in range(args.runs)
-        ]
+        runs = [launch(photo) for _ in range(args.runs)]
     print(f"{args.megapixels:g} MP, {os.cpu_count()} cores: median (least to most) of {args.runs} runs")
     for name in runs[0]:
         values = [run[name] for run in runs]

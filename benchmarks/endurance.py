@@ -1,72 +1,50 @@
-"""Speed, memory and safety of `softshadow remove` on albums and large photos.
+"""Memory and safety of `softshadow remove` on the largest photos and the longest albums.
 
-    python benchmarks/album.py PHOTO speed large many kills
+    python benchmarks/endurance.py PHOTO large many kills
 
-PHOTO is any picture with a shadow; it is resized to make the inputs. Linux and macOS only.
+PHOTO is any picture with a shadow; it is resized to make the inputs.
 """
 
 import argparse
-import io
 import json
-import os
 import random
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
-import timeit
 from functools import cache
 from pathlib import Path
 
 import psutil
+from measuring import SOFTSHADOW, launched, make
 from PIL import Image, ImageChops
 
-COMMAND = [sys.executable, "-m", "softshadow_plugin.cli", "remove", "--include-doubtful"]
+COMMAND = [SOFTSHADOW, "remove", "--include-doubtful"]
 
 
-def make(photo: Path, folder: Path, size: tuple[int, int], copies: int) -> Path:
+def copies_of(photo: Path, folder: Path, size: tuple[int, int], copies: int) -> Path:
     folder.mkdir()
-    first = folder / "0.jpg"
-    # In a process of its own, since a child's peak memory starts from its parent's.
-    code = "from sys import argv; from PIL import Image; "
-    code += f"Image.open(argv[1]).convert('RGB').resize({size}, Image.BICUBIC).save(argv[2], quality=92)"
-    subprocess.run([sys.executable, "-c", code, photo, first], check=True)
+    first = make(photo, size, folder / "0.jpg")
     for number in range(1, copies):
         shutil.copy(first, folder / f"{number}.jpg")
     return first
 
 
-def remove(*arguments: str | Path) -> tuple[float, float]:
+def remove(*arguments: str | Path) -> list[float]:
     """Seconds and peak megabytes of one cold command."""
-    start = time.perf_counter()
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-
-
-def speed(photo: Path, work: Path) -> None:
-    first = make(photo, work / "in", (6000, 4000), 24)
-    unit = min(timeit.repeat(lambda: Image.open(first).save(io.BytesIO(), "JPEG", quality=92), number=1, repeat=5))
-    print(f"unit: {unit:.3f} s")
-    seconds, peak = min(remove(first, "-o", work / f"{attempt}.jpg") for attempt in range(3))
-    print(f"one 24 MP JPEG, cold: {seconds / unit:.1f} units, {peak:.0f} MB")
-    seconds, peak = remove(work / "in", "-o", work / "out")
-    print(f"24 of them, with start-up: {seconds / unit / 24:.1f} units a photo, {peak:.0f} MB")
+    return launched(*COMMAND, *arguments)[-2:]
 
 
 def large(photo: Path, work: Path) -> None:
-    for width, height in ((4080, 3060), (8160, 6120), (16320, 12240)):
-        first = make(photo, work / str(width), (width, height), 2)
-        seconds, peak = remove(first, "-o", work / f"{width}.jpg")
-        print(f"{width * height / 1e6:.0f} MP: {seconds:.1f} s, {peak:.0f} MB")
+    first = copies_of(photo, work / "in", (16320, 12240), 2)
+    seconds, peak = remove(first, "-o", work / "out.jpg")
+    print(f"200 MP: {seconds:.1f} s, {peak:.0f} MB")
     seconds, peak = remove(first.parent, "-o", work / "out", "--report")
     print(f"an album of two of 200 MP, with a report: {seconds:.1f} s, {peak:.0f} MB")
 
 
 def many(photo: Path, work: Path, count: int = 2000) -> None:
-    make(photo, work / "in", (320, 240), count)
+    copies_of(photo, work / "in", (320, 240), count)
     marks, journal = [count // 20, count // 4, count // 2, count - 10], work / "out/.softshadow-journal"
     with psutil.Popen([*COMMAND, work / "in", "-o", work / "out", "--report"], stderr=subprocess.DEVNULL) as process:
         while marks and process.poll() is None:
@@ -79,7 +57,7 @@ def many(photo: Path, work: Path, count: int = 2000) -> None:
 
 
 def kills(photo: Path, work: Path, count: int = 100) -> None:
-    first, out, rng = make(photo, work / "in", (2400, 1600), count), work / "out", random.Random(0)
+    first, out, rng = copies_of(photo, work / "in", (2400, 1600), count), work / "out", random.Random(0)
     seconds = remove(first, "-o", work / "whole.jpg")[0]
     expected = Image.open(work / "whole.jpg")
 
@@ -109,7 +87,7 @@ def kills(photo: Path, work: Path, count: int = 100) -> None:
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (speed, large, many, kills)}
+    checks = {check.__name__: check for check in (large, many, kills)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photo", type=Path)
     parser.add_argument("checks", nargs="+", choices=checks)

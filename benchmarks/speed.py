@@ -1,0 +1,150 @@
+"""Times every way in, on each size and format, beside the machine's limit and the papers' systems.
+
+    xvfb-run -a python benchmarks/speed.py PHOTO [--ways ...] [--sizes ...] [--formats ...]
+
+PHOTO is any picture with a shadow; it is resized to make the inputs. The hosts need .ci/install-hosts.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import app
+import networks
+import tifffile
+from measuring import FORMATS, SIZES, SOFTSHADOW, clocked, launched, make, peak_megabytes, save, typical
+from PIL import Image
+
+from softshadow_plugin.engine import store
+from softshadow_plugin.engine.networks import Networks
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+from real_hosts import Gimp, Krita, engines
+
+Cost = tuple[float, float]
+"""Seconds and peak megabytes."""
+
+ALBUM_PIXELS, LARGEST_ALBUM = 400e6, 48
+REDRAW_SECONDS = 1.5
+CALL = """
+import sys, numpy
+from measuring import clocked, typical
+from softshadow_plugin import remove_shadows
+remove_shadows(numpy.zeros((64, 64, 3), "uint8"))
+print(typical(lambda: clocked(lambda: remove_shadows(sys.argv[1]).save(sys.argv[2]))))
+"""
+
+
+def output(photo: Path) -> Path:
+    return photo.with_stem("out")
+
+
+def repeated(run: Callable[[], list[float]]) -> Cost:
+    runs = []
+    seconds = typical(lambda: runs.append(run()) or runs[-1][0])
+    return seconds, max(figures[-1] for figures in runs)
+
+
+def codecs(photo: Path) -> float:
+    """Decoding and encoding by a plain library, and nothing else."""
+    if photo.suffix == ".tif":
+        return typical(lambda: clocked(lambda: tifffile.imwrite(output(photo), tifffile.imread(photo))))
+    return typical(lambda: clocked(lambda: save(Image.open(photo), output(photo))))
+
+
+def call(photo: Path) -> Cost:
+    here = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    seconds, _, peak = launched(sys.executable, "-c", CALL, photo, output(photo), env=here)
+    return seconds, peak
+
+
+def command(photo: Path) -> Cost:
+    return repeated(lambda: launched(SOFTSHADOW, "remove", photo, "-o", output(photo), "--overwrite"))
+
+
+def album(photo: Path) -> Cost:
+    """A photo's share of a whole run, with its start-up."""
+    width, height = SIZES[photo.stem]
+    count = min(int(ALBUM_PIXELS / (width * height) / (4 if photo.suffix == ".heic" else 1)) + 1, LARGEST_ALBUM)
+    with tempfile.TemporaryDirectory(dir=photo.parent) as folder:
+        (photos := Path(folder, "in")).mkdir()
+        for number in range(count):
+            shutil.copy(photo, photos / f"{number}{photo.suffix}")
+        os.sync()
+        seconds, peak = launched(SOFTSHADOW, "remove", photos, "-o", Path(folder, "out"), "--include-doubtful")[-2:]
+    return seconds / count, peak
+
+
+def window(photo: Path) -> Cost:
+    """From launch to the first result on the screen."""
+    return repeated(lambda: [(run := app.launch(photo, only_open=True))["first result, s"], run["peak memory, MB"]])
+
+
+def first_run(photo: Path) -> None:
+    with tempfile.TemporaryDirectory() as cache:
+        empty = os.environ | {store.CACHE_VARIABLE: cache}
+        seconds, peak = launched(SOFTSHADOW, "remove", photo, "-o", output(photo), "--overwrite", env=empty)
+    print(f"first run, with the download and the export: {seconds:.0f} s, {peak:.0f} MB")
+
+
+def hosted(host: Any, photo: Path) -> None:
+    """From the menu entry to the layer, against the host's own time to give its pixels and add a layer."""
+
+    def rested(timing: Callable[[], float]) -> float:
+        time.sleep(REDRAW_SECONDS)
+        return timing()
+
+    host.load(photo)
+    first = rested(host.entry_seconds)
+    own, whole = typical(lambda: rested(host.host_seconds)), typical(lambda: rested(host.entry_seconds))
+    peak = max(peak_megabytes(engine.pid) for engine in engines(host.spool))
+    figures = (
+        f"{whole:.2f} s, of which {whole - own:.2f} s added; first {first:.2f} s; engine's peak so far {peak:.0f} MB"
+    )
+    print(f"{host.name:5} {photo.name:8} {figures}", flush=True)
+
+
+PER_FILE = {"call": call, "command": command, "album": album, "app": window}
+WAYS = (*PER_FILE, "first-run", "gimp", "krita", "papers")
+
+
+def main(args: argparse.Namespace, work: Path) -> None:
+    def photo(size: str, format: str) -> Path:
+        return make(args.photo, SIZES[size], work / f"{size}.{format}")
+
+    Networks()  # so that only the first run includes the download
+    unit, least = codecs(photo("24", "jpg")), networks.least_seconds()
+    print(f"{os.cpu_count()} cores; a unit is {unit:.3f} s; --help takes {launched(SOFTSHADOW, '--help')[-2]:.2f} s")
+    ways = [way for way in PER_FILE if way in args.ways]
+    for path in (photo(size, format) for format in args.formats for size in args.sizes if ways):
+        limit = codecs(path) + least
+        print(f"{path.name}: the limit is {limit:.2f} s")
+        for way in ways:
+            seconds, peak = PER_FILE[way](path)
+            ratios = f"{seconds / unit:6.1f} units {seconds / limit:5.1f} x the limit"
+            print(f"  {way:8} {seconds:6.2f} s {ratios} {peak:6.0f} MB", flush=True)
+    if "first-run" in args.ways:
+        first_run(photo("24", "jpg"))
+    for kind in (kind for kind in (Gimp, Krita) if kind.name in args.ways):
+        (home := work / f"hosts-{kind.name}").mkdir()
+        with kind(home, work).started() as host:
+            # A host hands over pixels, so only their depth matters, and HEIC is the same as JPEG.
+            for path in (photo(size, format) for size in args.sizes for format in args.formats if format != "heic"):
+                hosted(host, path)
+    if "papers" in args.ways:
+        networks.time_papers()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("photo", type=Path)
+    for option, choices in {"--ways": WAYS, "--sizes": SIZES, "--formats": FORMATS}.items():
+        parser.add_argument(option, nargs="+", choices=choices, default=choices)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(parser.parse_args(), Path(scratch))
