@@ -64,6 +64,7 @@ class Losses(Table):
     adversarial: float = Field(default=1, ge=0)
     colour: float = Field(default=10, ge=0)
     discriminator: float = Field(default=1, ge=0)
+    anchor: float = Field(default=0, ge=0)
 
 
 class Rates(Table):

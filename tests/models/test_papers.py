@@ -63,6 +63,11 @@ def test_each_variant_takes_guidance_from_its_own_blocks(variant, used):
     assert [number for number, guide in enumerate(guides) if guide.grad is not None] == used
 
 
+def test_an_untrained_quick_generator_changes_nothing():
+    picture = 1.9 * torch.rand(1, 3, 16, 16) - 0.95
+    assert torch.allclose(Generator(3, 4, quick=True)(picture)[0], picture, atol=1e-5)
+
+
 def test_five_steps_with_a_perfect_noise_predictor_reach_the_truth():
     remover, truth, asked = DiffusionRemover(32, 4, "noise"), torch.rand(1, 3, 32, 32), []
 

@@ -87,9 +87,9 @@ def test_module_one_learns_first_then_starts_module_two_and_is_frozen(shrunk):
 
 
 def test_the_generators_and_the_discriminators_learn_only_from_their_own_losses(shrunk):
-    trainer = Trainer(shrunk("lg-shadownet"), cpu=True)
+    trainer = Trainer(shrunk("lg-shadownet", losses=Losses(anchor=1)), cpu=True)
     batch = next(trainer._enter(1, resumed=False))
-    for loss, of_judges in {"adversarial": False, "colour": False, "discriminator": True}.items():
+    for loss, of_judges in {"adversarial": False, "colour": False, "discriminator": True, "anchor": True}.items():
         trainer.method.zero_grad()
         trainer.method(batch)[loss].backward()
         reached = [name for name, weight in trainer.method.named_parameters() if weight.grad is not None]

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 BLOCKS = 9
+QUICK_BRANCH = 0.15
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class Connections:
     offset: int = 0
     """Block k of Module II is given the input of Module I's block k + offset."""
     additive: bool = False
+    quick: bool = False
+    """Not in the paper, whose modules take long to learn to pass a picture through, and cannot see its brightness.
+
+    These start as the identity, damp their residual branches, and normalise only within them.
+    """
 
 
 CONNECTIONS = {
@@ -27,6 +33,7 @@ CONNECTIONS = {
     "next": Connections(range(3), offset=1),
     "previous": Connections(range(1, 4), offset=-1),
     "additive": Connections(range(3), additive=True),
+    "quick": Connections(range(3), quick=True),
 }
 
 
@@ -48,9 +55,9 @@ def _initialise(network: nn.Module) -> None:
 class Generator(nn.Module):
     """One module. With `masked`, it takes a mask as one more channel, and adds a shadow rather than removing one."""
 
-    def __init__(self, channels: int, width: int, masked: bool = False) -> None:
+    def __init__(self, channels: int, width: int, masked: bool = False, quick: bool = False) -> None:
         super().__init__()
-        deep = 4 * width
+        deep, self.quick = 4 * width, quick
         self.first = _normalised(_reflected(channels + masked, width, 7), nn.ReLU())
         self.down = nn.Sequential(*(_normalised(nn.Conv2d(w, 2 * w, 3, 2, 1), nn.ReLU()) for w in (width, 2 * width)))
         self.blocks = nn.ModuleList(
@@ -62,6 +69,11 @@ class Generator(nn.Module):
         )
         self.last = _reflected(width, channels, 7)
         _initialise(self)
+        if quick:
+            nn.init.zeros_(self.last.weight)
+            for layer in (self.first, *self.down, *self.up):
+                layer.set_submodule("1", nn.Identity())
+                nn.init.kaiming_normal_(layer.get_parameter("0.weight"))
 
     def forward(
         self, given: Tensor, guides: Sequence[Tensor] = (), connections: Connections | None = None
@@ -72,10 +84,14 @@ class Generator(nn.Module):
             inputs.append(x)
             if connections and number in connections.blocks:
                 guide = guides[number + connections.offset]
-                x = x + block(x + guide if connections.additive else x * guide)
+                change = block(x + guide if connections.additive else x * guide)
             else:
-                x = x + block(x)
-        return torch.tanh(given[:, : self.last.out_channels] + self.last(self.up(x))), inputs
+                change = block(x)
+            x = x + (QUICK_BRANCH * change if self.quick else change)
+        picture = given[:, : self.last.out_channels]
+        if self.quick:
+            picture = ((1 + picture).clamp(min=0.01) / (1 - picture).clamp(min=0.01)).log() / 2  # undoes the tanh
+        return torch.tanh(picture + self.last(self.up(x))), inputs
 
 
 class GuidedGenerator(nn.Module):
@@ -87,7 +103,7 @@ class GuidedGenerator(nn.Module):
 
     def __init__(self, width: int, connections: Connections, masked: bool = False) -> None:
         super().__init__()
-        self.lightness, self.colour = Generator(1, width, masked), Generator(3, width, masked)
+        self.lightness, self.colour = (Generator(n, width, masked, connections.quick) for n in (1, 3))
         self.connections = connections
 
     def forward(self, picture: Tensor, mask: Tensor | None = None) -> Tensor:

@@ -60,6 +60,7 @@ class LgShadowNet(Method):
         shadows = sum(count_pictures(source) for source in recipe.sources if source.kind == "shadow")
         self.masks: deque[Tensor] = deque(maxlen=max(shadows // 4, 1))
         self.earlier: dict[str, list[Tensor]] = {domain: [] for domain in DOMAINS}
+        self.anchored = recipe.losses.anchor > 0
 
     @property
     def _masker(self) -> LgMasker:
@@ -97,23 +98,25 @@ class LgShadowNet(Method):
         }
         if self.stage == "colour":
             losses["colour"] = distance(colour_loss, cycled_shadow, cycled_free)
-        first, second = (
-            self._contest(domain, real[:, -own:], made[:, -own:])
-            for domain, real, made in zip(DOMAINS, (shadow, free), (darkened, lifted), strict=True)
-        )
-        return losses | {"adversarial": first[0] + second[0], "discriminator": first[1] + second[1]}
+        first = self._contest("shadow", *(picture[:, -own:] for picture in (shadow, darkened, free)))
+        second = self._contest("free", *(picture[:, -own:] for picture in (free, lifted, shadow)))
+        return losses | {name: first[name] + second[name] for name in first}
 
     def _earlier_masks(self, masks: Tensor) -> Tensor:
         self.masks.extend(mask.to("cpu", torch.int8) for mask in masks)
         return torch.stack([self.masks[int(i)] for i in torch.randint(len(self.masks), (len(masks),))]).to(masks)
 
-    def _contest(self, domain: str, real: Tensor, made: Tensor) -> tuple[Tensor, Tensor]:
-        """The least-squares losses of the generator and of the discriminator."""
+    def _contest(self, domain: str, real: Tensor, made: Tensor, other: Tensor) -> dict[str, Tensor]:
+        """Least-squares losses. The anchor is not in the paper: it has the discriminator reject the `other` domain's
+        real pictures too, so that it looks for shadows rather than for the generator's tricks.
+        """
         judge = self.others[f"{self.stage}_{domain}"]
         fixed = {name: weight.detach() for name, weight in judge.named_parameters()}
         fooled = torch.func.functional_call(judge, fixed, made)
-        of_real, of_made = judge(torch.cat([real, replay(self.earlier[domain], made)])).chunk(2)
-        return (fooled - 1).square().mean(), ((of_real - 1).square() + of_made.square()).mean() / 2
+        wrong = {"discriminator": replay(self.earlier[domain], made)} | ({"anchor": other} if self.anchored else {})
+        of_real, *of_wrong = judge(torch.cat([real, *wrong.values()])).float().split(len(real))
+        losses = {n: ((of_real - 1).square() + v.square()).mean() / 2 for n, v in zip(wrong, of_wrong, strict=True)}
+        return {"adversarial": (fooled.float() - 1).square().mean()} | losses
 
     def rate_name(self, weight_name: str) -> str:
         return "remover" if weight_name.startswith(("model.", "others.add.")) else "discriminator"

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 JPEG_PREFIX = b"Exif\0\0"
 JPEG_ROOM = 65533 - len(JPEG_PREFIX)
 
-ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 2, 3, 4, 5, 7
+SHORT, LONG, RATIONAL, UNDEFINED = 3, 4, 5, 7
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}
 _INTEGERS = {1: "B", SHORT: "H", LONG: "I", RATIONAL: "I", 13: "I", 16: "Q", 18: "Q"}
 _LARGEST_VALUE = 16 << 20
@@ -53,7 +53,6 @@ class Tag(IntEnum):
     GPS = 34853
     MAKER_NOTE = 37500
     LAYERS = 37724
-    COLOUR_SPACE = 40961
     PIXEL_WIDTH = 40962
     PIXEL_HEIGHT = 40963
     INTEROP = 40965
