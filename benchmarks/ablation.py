@@ -14,8 +14,8 @@ from softshadow_training.recipe import Losses, Stage, Validation, read_recipe
 from softshadow_training.trainer import Trainer
 
 SMALL = Path(__file__).parents[1] / "models/recipes/softshadow-small.toml"
-REMOVER_STEPS, JOINT_STEPS = 300, 180
-EVERY = 2
+REMOVER_STEPS, JOINT_STEPS = 200, 130
+EVERY = 3
 """One picture in this many is scored."""
 ROWS = {
     "removal": (Losses(mask=0, penumbra=0, removal=1), False),

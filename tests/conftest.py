@@ -8,7 +8,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+CHECKOUT = Path(__file__).resolve().parents[1]
+SHARED = CHECKOUT.parent / "shared"
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +26,11 @@ def networks():
     from softshadow_plugin.engine.networks import Networks
 
     return Networks(device="cpu")
+
+
+@pytest.fixture(scope="session", params=["softshadow-diffusion", "lg-shadownet"])
+def paper_checkpoint(request):
+    """Exported for the CPU, so that no test waits for that."""
+    from softshadow_plugin.engine.networks import Networks
+
+    return Networks(CHECKOUT / f"models/checkpoints/{request.param}.safetensors", "cpu").checkpoint

@@ -31,6 +31,8 @@ class Source(Table):
     """For pairs: `t` in SoftShadow's Eq. 8."""
     binary: bool = False
     """For the published SoftShadow: round the true masks to 0 or 1."""
+    patchwork: float = Field(default=0, ge=0, le=1)
+    """For LG-ShadowNet: the share of samples that get a dark patch of another, shadow-free picture."""
 
 
 class Networks(Table):

@@ -61,3 +61,12 @@ def test_a_crash_of_the_networks_loses_no_work(launch, photo):
     assert "stopped unexpectedly" in user.banner("model").text.text()
     user.banner("model").buttons["Try Again"].click()
     assert user.sees(SHADOWS[0]) < 0.75 * user.sees(LIT)
+
+
+def test_a_papers_checkpoint_works_in_the_window(launch, photo, paper_checkpoint):
+    user = launch(own_process=True, model=str(paper_checkpoint)).open(photo)
+    lifted = user.sees(SHADOWS[0])
+    user.keys("K")
+    user.click(SHADOWS[0])
+    assert lifted > 1.15 * user.sees(SHADOWS[0])
+    assert not user.window.banners.shown

@@ -12,10 +12,12 @@ import scenes
 from softshadow_models.bases import SAM_B
 from softshadow_training import trainer as trainer_module
 from softshadow_training.data.pairs import match_pair
+from softshadow_training.data.plain import Unpaired
 from softshadow_training.errors import TrainingError
 from softshadow_training.methods.lg_shadownet import REPLAYED, changed, colour_loss, replay
 from softshadow_training.recipe import Losses, Networks, Recipe, Stage, Validation, read_recipe
 from softshadow_training.run import RunFolder
+from softshadow_training.start import planned
 from softshadow_training.trainer import Trainer
 
 RECIPES = Path(__file__).parents[2] / "models" / "recipes"
@@ -94,6 +96,15 @@ def test_the_generators_and_the_discriminators_learn_only_from_their_own_losses(
         trainer.method(batch)[loss].backward()
         reached = [name for name, weight in trainer.method.named_parameters() if weight.grad is not None]
         assert {name.startswith("others.colour_") for name in reached} == {of_judges}
+
+
+def test_patchwork_changes_both_folders_samples_and_is_seeded(shrunk):
+    plain = shrunk("lg-shadownet")
+    patched = plain.model_copy(update={"sources": [s.model_copy(update={"patchwork": 1}) for s in plain.sources]})
+    before, after, again = (Unpaired(recipe, planned(recipe)[0])[5] for recipe in (plain, patched, patched))
+    for old, new, same in zip(before[:2], after[:2], again[:2], strict=True):
+        assert np.array_equal(new, same) and new.dtype == old.dtype and new.min() >= 0 and new.max() <= 1
+        assert np.abs(np.sort(new, None) - np.sort(old, None)).mean() > 0.01
 
 
 @pytest.mark.parametrize("stop", [2, 3])
