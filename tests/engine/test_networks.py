@@ -43,7 +43,7 @@ def test_the_export_matches_torch(networks, in_torch, slots):
 
 
 def test_the_export_matches_torch_on_real_shadows(networks, in_torch, shared):
-    for path in sorted((shared / "srd-unseen/shadow").iterdir())[::60]:
+    for path in sorted((shared / "srd-unseen/shadow").iterdir())[30::60]:
         assert_alike(*(run(each, read_photo(path).pixels) for each in (networks, in_torch)))
 
 

@@ -51,5 +51,7 @@ class LgRemover(Remover):
         self.size = size
 
     def forward(self, photo: Tensor, mask: Tensor, features: list[Tensor]) -> Tensor:
-        marked = (mask - _logits(features[0]).sigmoid()).clamp(min=0)
-        return torch.lerp(features[0], first_guess(photo, mask), marked) * support(mask)
+        found = _logits(features[0]).sigmoid()
+        left = ((mask + 0.05) / (found + 0.05)).clamp(max=1)  # `support` alone would reach into a protected shadow
+        own = features[0] * ((left - 0.1) / 0.9).clamp(min=0)
+        return torch.lerp(own, first_guess(photo, mask), (mask - found).clamp(min=0)) * support(mask)
