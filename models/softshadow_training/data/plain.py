@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -11,7 +10,7 @@ from softshadow_models.checkpoint import ModelInfo
 from softshadow_plugin.core.arrays import Floats
 from softshadow_training.data.catalogue import Catalogue
 from softshadow_training.data.pairs import Pair, read_pair, truth_path
-from softshadow_training.data.pictures import crop, read_small, resize
+from softshadow_training.data.pictures import crop, noise, read_small, resize
 from softshadow_training.data.stream import Stream, channel_first, in_turn
 from softshadow_training.errors import TrainingError
 from softshadow_training.recipe import Recipe
@@ -76,8 +75,7 @@ class Unpaired(Stream[Shots[Floats]]):
         """Dark material beside bright, which a few scenes show too rarely for it not to be taken for shadow."""
         free = self.domains[1][rng.integers(len(self.domains[1]))]
         material = crop(rng, read_small(free.pick(rng), 2 * round(self.size * MARGIN)), self.size, 0.4, turn=0.75)
-        cells = int(rng.integers(2, 5))
-        field = cv2.resize(rng.standard_normal((cells, cells)), photo.shape[:2], interpolation=cv2.INTER_CUBIC)
+        field = noise(rng, self.size, int(rng.integers(2, 5)))
         inside = (20 * (field - np.quantile(field, rng.uniform(0.55, 0.9)))).clip(0, 1)[..., None]
         patched = photo + inside * (rng.uniform(0.3, 1) * material - photo)
         return np.rot90(patched * rng.lognormal(0, 0.15), int(rng.integers(4))).clip(0, 1)
