@@ -1,6 +1,5 @@
 """TIFF. A result is its EXIF with the pixels added, since TIFF libraries drop EXIF or move the maker note."""
 
-import io
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
@@ -83,7 +82,7 @@ def _join_planes(file: BinaryIO, tags: Exif) -> Any:
         grey.main |= dict.fromkeys(where, tags.value(LONG, *sizes[part]))
         grey.main[where[0]] = tags.value(LONG, *accumulate(sizes[part][:-1], initial=len(grey.to_bytes())))
         coded = (data[at : at + size] for at, size in zip(offsets[part], sizes[part], strict=True))
-        planes.append(vips.open_image(io.BytesIO(b"".join([grey.to_bytes(), *coded])), "tiff"))
+        planes.append(vips.open_image(b"".join([grey.to_bytes(), *coded]), "tiff"))
     space = {1: "b-w", 2: "srgb", 5: "cmyk"}.get(tags.number(tags.main, Tag.PHOTOMETRIC))
     if space is None:
         raise Refusal("TIFF with separate planes is supported only for grey, RGB and CMYK")

@@ -1,8 +1,10 @@
 """Pixels through libvips, which keeps every depth."""
 
+import os
 import re
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyvips
 
 from softshadow_plugin.core.arrays import Pixels
@@ -14,12 +16,15 @@ pyvips.cache_set_max(0)
 BLOB, TEXT = pyvips.GValue.blob_type, pyvips.GValue.gstr_type
 
 
-def open_image(file: BinaryIO, loader: str) -> Any:
-    """Nothing is decoded yet. libvips gets the bytes, since it reads options out of file names."""
-    file.seek(0)
-    load = getattr(pyvips.Image, f"{loader}load_buffer")
+def open_image(file: BinaryIO | bytes, loader: str) -> Any:
+    """Nothing is decoded yet. libvips gets a source, since its loaders read options out of file names."""
     try:
-        image = load(file.read(), access="sequential", fail_on="error", unlimited=True)
+        if isinstance(file, bytes):
+            load, source = getattr(pyvips.Image, f"{loader}load_buffer"), file
+        else:
+            load = getattr(pyvips.Image, f"{loader}load_source")
+            source = pyvips.Source.new_from_file(os.fsencode(file.name))
+        image = load(source, access="sequential", fail_on="error", unlimited=True)
     except pyvips.Error as error:
         raise _refusal(error) from error
     check_size(image.width, image.height)
@@ -27,11 +32,13 @@ def open_image(file: BinaryIO, loader: str) -> Any:
 
 
 def samples_of(image: Any) -> Pixels:
+    """Into NumPy's own memory, whose huge pages are far quicker to fill."""
+    samples = np.empty((image.height, image.width, image.bands), pyvips.vimage.FORMAT_TO_TYPESTR[image.format])
     try:
-        samples: Pixels = image.numpy()
+        image.write(pyvips.Image.new_from_memory(samples, image.width, image.height, image.bands, image.format))
     except pyvips.Error as error:
         raise _refusal(error) from error
-    return samples.reshape(image.height, image.width, image.bands)
+    return samples
 
 
 def image_of(samples: Pixels) -> Any:
