@@ -82,13 +82,13 @@ class Matcher(nn.Module):
         self.trust.bias = nn.Parameter(torch.tensor(FIRST_TRUST) / 4)
 
     def forward(self, result: Tensor, mask: Tensor, context: Tensor) -> Tensor:
-        """The log gain to add. `context` is the remover's features, on the grid of cells."""
+        """The log gain to add. `context` is the remover's features, at a quarter of its size."""
         with torch.autocast(result.device.type, enabled=False):
             options = mismatches(result, mask)
         seen = [torch.tanh(8 * option.detach()) for option in options]
         sizes = [2 * option.abs().mean(1, True) for option in seen]
         evidence = torch.cat([*seen, *sizes, F.avg_pool2d(mask.detach(), mask.shape[-1] // CELLS)], 1)
-        x = F.silu(self.context(context) + self.evidence(evidence))
+        x = F.silu(self.context(F.avg_pool2d(context, context.shape[-1] // CELLS)) + self.evidence(evidence))
         x = x + self.around(spread(x, 3)) + self.overall(x.mean((2, 3), True))
         trust = torch.sigmoid(4 * self.trust(F.silu(self.mix(x))).float())
         change = (torch.stack(options, 1) * trust[:, :, None]).sum(1)

@@ -14,6 +14,7 @@ from softshadow_models.checkpoint import SHIPPED, CheckpointError, ModelInfo
 from softshadow_models.contracts import no_prompts
 from softshadow_models.matcher import mismatches
 from softshadow_models.physics import first_guess
+from softshadow_models.relighter import FEATURE_WIDTHS, Relighter
 from softshadow_plugin.engine import store
 
 MASK = torch.from_numpy(scenes.shadow_mask(224, 224)).clamp(0, 1)[None, None]
@@ -43,6 +44,13 @@ def test_every_architecture_meets_the_contracts_and_survives_saving(tmp_path, ar
     assert not model.remover(FREE, 0 * MASK, features).any()
     for photo in (0 * FREE, 0 * FREE + 1):
         assert model.remover(photo, 0 * MASK + 1, features).isfinite().all()
+
+
+def test_the_default_remover_also_works_at_twice_the_size():
+    photo, mask = (torch.nn.functional.interpolate(t, scale_factor=2) for t in (FREE * (1 - 0.5 * MASK), MASK))
+    features = [torch.randn(1, width, 112 >> level, 112 >> level) for level, width in enumerate(FEATURE_WIDTHS)]
+    log_gain = Relighter(448, matching=True)(photo, mask, features)
+    assert log_gain[..., mask[0, 0] > 0.99].mean().item() == pytest.approx(np.log(2), abs=0.07)
 
 
 def test_the_shipped_weights_are_small():
