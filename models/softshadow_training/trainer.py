@@ -43,6 +43,10 @@ class Trainer:
         self.recipe = recipe
         cpu = cpu or not torch.accelerator.is_available()
         halved = has_bfloat16("cpu" if cpu else "cuda")
+        if cpu and halved:
+            # Plain products beat the fused attention there. These switches govern the CPU too.
+            torch.backends.cuda.enable_flash_sdp(False)
+            torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
         self.info, method = planned(recipe)
         staged = DistributedDataParallelKwargs(find_unused_parameters=len(method.STAGES) > 1)
         self.accelerator = Accelerator(cpu=cpu, mixed_precision="bf16" if halved else "no", kwargs_handlers=[staged])
