@@ -91,6 +91,19 @@ def test_light_is_measured_through_writing():
     assert np.abs(pages.measured_light(page * light ** (1 / GAMMA)) - light).mean() < 0.01
 
 
+@settings(max_examples=15)
+@given(seeds)
+def test_a_page_without_a_shadow_keeps_its_falloff(seed):
+    pair = pages.unshadowed(np.random.default_rng(seed), np.full((224, 224, 3), 0.9, np.float32))
+    assert np.array_equal(pair.photo, pair.truth) and not pair.mask.any()
+    assert np.abs(np.diff(pair.photo, axis=0)).max() < 0.01 < pair.photo.min()
+
+
+def test_falloff_is_gentle_and_a_shadow_is_not():
+    light = np.broadcast_to(np.linspace(0.75, 1, 224, dtype=np.float32)[:, None, None], FREE.shape)
+    assert pages.is_gentle(light) and not pages.is_gentle(light * (1 - 0.5 * MASK[..., None]))
+
+
 def test_a_scene_is_never_on_both_sides_of_the_split(data, tmp_path):
     (tmp_path / "scenes.csv").write_text("name,scene\n0.png,a\n1.png,b\n2.png,a\n3.png,b\n")
     source = Source(kind="pairs", folder=data / "pairs", scenes=tmp_path / "scenes.csv")

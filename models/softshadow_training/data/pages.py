@@ -54,6 +54,22 @@ def _relative(light: Floats) -> Floats:
     return np.minimum(light / light[brightness >= np.quantile(brightness, 0.8)].mean(0), 1)
 
 
+def _falloff(rng: Generator, size: int, steepest: float) -> Floats:
+    y, x = np.indices((size, size), np.float32) / size - rng.random((2, 1, 1), np.float32)
+    distance = x * x + y * y + 0.06 * noise(rng, size, 4)
+    return _relative(np.exp(-rng.uniform(0.1, steepest) * distance)[..., None].repeat(3, 2))
+
+
+def unshadowed(rng: Generator, page: Floats) -> Pair:
+    """No lamp lights a page evenly, and that alone is no reason to change it."""
+    return Pair.shadow_free(darken(rng, page, _falloff(rng, len(page), 0.6)) if rng.random() < 0.75 else page)
+
+
+def is_gentle(light: Floats) -> bool:
+    """Whether it could be a lamp's falloff alone."""
+    return bool(np.quantile(luma(light), 0.03) > 0.65)
+
+
 def random_light(rng: Generator, size: int) -> Floats:
     light = np.ones((size, size, 3), np.float32)
     shape = outline(rng, size, indoors=True)
@@ -63,11 +79,7 @@ def random_light(rng: Generator, size: int) -> Floats:
             shape = cv2.warpAffine(shape, shift, (size, size), borderMode=cv2.BORDER_REPLICATE)
         stops = np.exp(rng.uniform(-1.1, 1.2)) / (1 + lamp)
         light *= transmission(rng, soften(rng, shape, 0.7, 4.4), stops, tint=0.8)
-    if rng.random() < 0.6:
-        y, x = np.indices((size, size), np.float32) / size - rng.random((2, 1, 1), np.float32)
-        falloff = x * x + y * y + 0.06 * noise(rng, size, 4)
-        light *= np.exp(-rng.uniform(0.1, 0.8) * falloff)[..., None]
-    return _relative(light)
+    return _relative(light * _falloff(rng, size, 0.8) if rng.random() < 0.6 else light)
 
 
 def measured_light(photo: Floats) -> Floats:

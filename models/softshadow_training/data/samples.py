@@ -96,7 +96,7 @@ class Samples(Stream[Sample[Floats]]):
     def _surface(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Pair:
         ground = self._picture(rng, catalogue)
         if ground.mean() < 0.3 or rng.random() < 0.5:
-            ground = surfaces.tinted(rng, ground, 0.4, 0.95)
+            ground = surfaces.tinted(rng, ground, 0.25, 0.95)
         if rng.random() < 0.5:
             ground = surfaces.decorate(rng, ground, self._picture(rng, catalogue))
         ground = np.clip(ground * (1 + rng.uniform(0, 0.04) * noise(rng, self.size, 3))[..., None], 0, 1)
@@ -113,7 +113,7 @@ class Samples(Stream[Sample[Floats]]):
 
     def _page(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Pair:
         page = self._sheet(rng, catalogue)
-        return pages.under(rng, page, pages.random_light(rng, self.size)) if shadowed else Pair.shadow_free(page)
+        return pages.under(rng, page, pages.random_light(rng, self.size)) if shadowed else pages.unshadowed(rng, page)
 
     def _photographed_page(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Pair:
         """Real light with no truth: it is measured, divided out, and put back on this page or another."""
@@ -126,4 +126,7 @@ class Samples(Stream[Sample[Floats]]):
             page = self._sheet(rng, printed)
         else:
             page = np.clip(photo / light ** (1 / GAMMA), 0, 1)
-        return pages.under(rng, page, light ** rng.uniform(1, 1.8)) if shadowed else Pair.shadow_free(page)
+        if not shadowed:
+            return pages.unshadowed(rng, page)
+        light **= rng.uniform(1, 1.8)
+        return pages.under(rng, page, light * pages.random_light(rng, self.size) if pages.is_gentle(light) else light)

@@ -50,7 +50,7 @@ def decorate(rng: Generator, ground: Floats, other: Floats) -> Floats:
 def with_object(rng: Generator, ground: Floats, skin: Floats, shadowed: bool) -> Pair:
     """Stand a cut-out of `skin` on the ground. Its shadow starts at its foot and softens with distance."""
     size = len(ground)
-    centre, half = rng.uniform(0.3, 0.7, 2) * size, rng.uniform(0.08, 0.27, 2) * size
+    centre, half = rng.uniform(0.2, 0.8, 2) * size, np.exp(rng.uniform(-2.8, -0.9, 2)) * size
     y, x = (np.indices((size, size)) - centre[::-1, None, None]) / half[::-1, None, None]
     power = rng.choice([2, 3, 12])
     radius = (np.abs(x) ** power + np.abs(y) ** power) ** (1 / power) + rng.choice([0, 0.05, 0.2]) * noise(rng, size, 9)
