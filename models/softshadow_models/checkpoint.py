@@ -34,6 +34,14 @@ class ModelInfo:
     variant: str = ""
     """What a diffusion remover predicts, or how LG-ShadowNet's modules are connected."""
 
+    @property
+    def least_peak(self) -> float:
+        """What a piece of the automatic mask must reach somewhere to count as shadow.
+
+        The default model's true shadows come near 1, and most of its false alarms stay grey.
+        """
+        return 0.8 if self.architecture.startswith("sam2-") else 0.5
+
     @classmethod
     def read(cls, path: Path) -> Self:
         try:

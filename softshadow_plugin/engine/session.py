@@ -21,7 +21,7 @@ from softshadow_plugin.engine.paper import Paper
 from softshadow_plugin.engine.reduction import Reduction
 from softshadow_plugin.engine.region import region
 from softshadow_plugin.engine.relight import Relight
-from softshadow_plugin.engine.soft_mask import confidence, soft_mask, without_overspill
+from softshadow_plugin.engine.soft_mask import confidence, soft_mask, without_doubts, without_overspill
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class Session:
         self.reduction = Reduction(photo)
         job.check()
         self._features = networks.encode(self.reduction.view(networks.info.working_size))
-        self._automatic = self._decode(())
+        self._automatic = without_doubts(self._decode(()), networks.info.least_peak)
         self._small = self.reduction.view(networks.info.remover_size)
         self._level = self.reduction.guide.relit(np.zeros(self._small.shape[:2], np.float32))
         self._paper = Paper(self.reduction)

@@ -19,10 +19,9 @@ SURE = 0.5
 
 
 def soft_mask(
-    unprompted: Floats, decode: Decode, clicks: Sequence[Click], region: Floats | None, guide: Floats
+    automatic: Floats, decode: Decode, clicks: Sequence[Click], region: Floats | None, guide: Floats
 ) -> Floats:
     """All arrays are (R, R). `region` is where a box or given mask allows work, and `guide` is log brightness."""
-    automatic = _without_doubts(unprompted)
     hints, outlined = _read_region(region, automatic, guide) if region is not None else ([], None)
     mask = automatic
     if adds := [*(click for click in clicks if not click.keep), *hints]:
@@ -32,6 +31,12 @@ def soft_mask(
     if keeps := [click for click in clicks if click.keep]:
         mask = _protected(mask, decode([*adds, *keeps]), adds, keeps)
     return mask
+
+
+def without_doubts(mask: Floats, least_peak: float) -> Floats:
+    """Drop the smudges that nowhere reach `least_peak`."""
+    pieces = _pieces(mask > FAINT)
+    return _only(mask, pieces, np.unique(pieces[mask > least_peak]))
 
 
 def without_overspill(added: Floats, found: Floats, guide: Floats) -> Floats:
@@ -74,12 +79,6 @@ def _only(mask: Floats, pieces: NDArray[np.int32], wanted: Sequence[float] | NDA
     return np.where(np.isin(pieces, wanted) & (pieces > 0), mask, 0)
 
 
-def _without_doubts(mask: Floats) -> Floats:
-    """Drop the smudges that nowhere reach an even chance of being shadow."""
-    pieces = _pieces(mask > FAINT)
-    return _only(mask, pieces, np.unique(pieces[mask > SURE]))
-
-
 def _pieces_under(mask: Floats, clicks: Sequence[Click]) -> Floats:
     """A click changes the shadow it is on and nothing elsewhere, and settles the masker's doubt about that shadow."""
     peaks, result = highest(mask, 3), np.zeros_like(mask)
@@ -113,7 +112,7 @@ def _protected(mask: Floats, proposed: Floats, adds: Sequence[Click], keeps: Seq
         two_things = _at(rest, click) < 0.15 and rest[rest > 0.8].sum() > 0.4 * mask[shadow].sum()
         if number in disputed:
             rest *= _nearer(adds, click, mask.shape) if _at(rest, click) >= 0.15 else 1
-        result[shadow] = _without_doubts(rest)[shadow] if two_things or number in disputed else 0
+        result[shadow] = without_doubts(rest, SURE)[shadow] if two_things or number in disputed else 0
     return result
 
 

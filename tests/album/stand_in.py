@@ -14,7 +14,7 @@ SHADOW, DOUBTFUL, LIT = 60, 110, 200
 
 
 class StandIn:
-    info = SimpleNamespace(working_size=64, remover_size=64)
+    info = SimpleNamespace(working_size=64, remover_size=64, least_peak=0.5)
     device = "cpu"
 
     def __init__(self):

@@ -60,6 +60,19 @@ def test_a_photo_without_shadow_is_unchanged(networks):
     assert np.array_equal(relight.render(), FREE)
 
 
+def test_a_grey_smudge_is_left_alone_until_it_is_clicked(networks):
+    class Hesitant:
+        def __getattr__(self, name):
+            return getattr(networks, name)
+
+        def decode(self, *arguments):
+            return 0.7 * networks.decode(*arguments)
+
+    session = Session(Photo(PHOTO), Hesitant())
+    assert session.relight().unchanged
+    assert gone(session.relight(Edit(clicks=(Click(*LEFT),))).render(), LEFT)
+
+
 def test_a_keep_click_protects_its_whole_shadow_and_no_other(session):
     result = session.relight(Edit(clicks=(Click(*LEFT, keep=True),))).render()
     assert np.array_equal(result[:, :300], PHOTO[:, :300])
