@@ -57,7 +57,7 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Photo:
-    """An upright picture in its own colour space and depth. Nothing ever writes into its arrays."""
+    """An upright picture in its own colour space and depth. Only its sole owner may write into its arrays."""
 
     pixels: Pixels
     """(H, W, 1) or (H, W, 3), C-contiguous, without alpha."""

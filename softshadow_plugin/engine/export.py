@@ -8,11 +8,16 @@ from softshadow_plugin.core.layered import layered_format, write_layered
 from softshadow_plugin.engine.relight import Relight
 
 
-def save_result(relight: Relight, path: Path, format: str | None = None, job: Job | None = None) -> list[str]:
-    """Write the result in `format`, or else the one that `path` names. Returns notes on what that format lost."""
+def save_result(
+    relight: Relight, path: Path, format: str | None = None, job: Job | None = None, *, spend: bool = False
+) -> list[str]:
+    """Write the result in `format`, or else the one that `path` names. Returns notes on what that format lost.
+
+    See `Relight.result` for `spend`.
+    """
     if layered := layered_format(path, format):
         return write_layered(relight.photo, relight.layer(job=job), relight.strength, path, layered)
-    return write_photo(relight.result(job), path, format)
+    return write_photo(relight.result(job, spend=spend), path, format)
 
 
 def save_mask(relight: Relight, path: Path) -> None:

@@ -29,9 +29,7 @@ class Reduction:
         self._views: dict[int, Floats] = {}
 
     def shrunk(self, pixels: Pixels) -> Pixels:
-        """Any full-size array on the grid."""
-        if self.factors == (1, 1):
-            return pixels
+        """A copy of any full-size array, on the grid."""
         return cv2.resize(pixels, None, fx=1 / self.factors[1], fy=1 / self.factors[0], interpolation=cv2.INTER_AREA)
 
     @cached_property

@@ -55,13 +55,18 @@ class Relight:
     def doubtful(self) -> bool:
         return not self.unchanged and self.confidence < DOUBT
 
-    def result(self, job: Job | None = None) -> Photo:
-        """The relit photo, with the original's alpha, colour space and metadata."""
-        return replace(self.photo, pixels=self.render(job=job))
+    def result(self, job: Job | None = None, *, spend: bool = False) -> Photo:
+        """The relit photo, with the original's alpha, colour space and metadata.
+
+        With `spend`, the result may take the place of the photo's pixels, so nothing may be rendered from them again.
+        """
+        pixels = self.photo.pixels
+        out = pixels if spend and pixels.flags.writeable else None
+        return replace(self.photo, pixels=self._tiled(None, job, self._relit, out))
 
     def render(self, window: Window | None = None, job: Job | None = None) -> Pixels:
         """The result's pixels, whole or in a window. A window is identical to that part of the whole."""
-        return self._tiled(window, job, lambda pixels, kept: pixels if kept is None else self._relit(pixels, kept))
+        return self._tiled(window, job, self._relit)
 
     def layer(self, window: Window | None = None, job: Job | None = None) -> Pixels:
         """The Colour Dodge layer, at the photo's depth. At an opacity of `strength` it gives the result."""
@@ -82,7 +87,9 @@ class Relight:
             return self.fit.layer
         return cv2.multiply(self.fit.layer, self.reduction.shrunk(self.allowed), scale=1 / 255, dtype=cv2.CV_32F)
 
-    def _relit(self, pixels: Pixels, kept: Floats) -> Pixels:
+    def _relit(self, pixels: Pixels, kept: Floats | None) -> Pixels:
+        if kept is None:
+            return pixels
         relit = cv2.divide(pixels, kept, dtype=_DEPTHS[pixels.dtype.name])
         if self.strength < 1:
             mixed = cv2.addWeighted(relit, self.strength, pixels, 1 - self.strength, 0)
@@ -90,11 +97,15 @@ class Relight:
         return relit.reshape(pixels.shape)
 
     def _tiled(
-        self, window: Window | None, job: Job | None, make: Callable[[Pixels, Floats | None], Pixels | int]
+        self,
+        window: Window | None,
+        job: Job | None,
+        make: Callable[[Pixels, Floats | None], Pixels | int],
+        into: Pixels | None = None,
     ) -> Pixels:
         pixels = self.photo.pixels
         left, top, right, bottom = window or (0, 0, *self.photo.size)
-        out = np.empty_like(pixels[top:bottom, left:right])
+        out = np.empty_like(pixels[top:bottom, left:right]) if into is None else into
         down, across = (TILE // factor * factor for factor in self.reduction.factors)
 
         def strip(y: int) -> None:

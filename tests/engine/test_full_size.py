@@ -136,3 +136,13 @@ def test_a_page_loses_its_ghost_and_keeps_its_print_and_fills():
     assert error[(mask > 0.01) & ~ink & ~fill].mean() < 3
     assert np.quantile(error[ink & (mask > 0.01)], 0.99) < 7
     assert error[fill].mean() < 12
+
+
+@pytest.mark.parametrize("size", [(500, 400), (2700, 1001)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_spending_the_photo_gives_the_same_result_and_preview_in_its_memory(size, dtype):
+    relight = relit(scenes.ground(*size), scenes.shadow_mask(*size), dtype, Edit(strength=0.8))
+    result, preview = relight.result().pixels, relight.preview()
+    assert not np.array_equal(result, relight.photo.pixels)
+    assert relight.result(spend=True).pixels is relight.photo.pixels
+    assert np.array_equal(result, relight.photo.pixels) and np.array_equal(preview, relight.preview())

@@ -104,11 +104,11 @@ def encode(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
     starts = range(0, height, rows)
     predict = encoding.optimised and dtype.kind == "u"
 
-    def strip(start: int) -> bytes:
+    def strip(start: int) -> bytes | memoryview:
         samples = interleave(photo, slice(start, start + rows))
         if predict:
             samples = np.concatenate([samples[:, :1], np.diff(samples, axis=1)], axis=1)
-        data = samples.astype(dtype.newbyteorder("<" if tags.order == "<" else ">"), copy=False).tobytes()
+        data = samples.astype(dtype.newbyteorder("<" if tags.order == "<" else ">"), copy=False).data
         return zlib.compress(data, 1) if encoding.optimised else data
 
     def header(offsets: list[int], sizes: list[int]) -> bytes:

@@ -208,7 +208,7 @@ class Worker:
         if status == Status.DOUBTFUL:
             relight = replace(relight, strength=0)
         with self._outputs.claiming(task.result, partial(_record, origin, outcome)):
-            notes += save_result(relight, task.result, format, self._job)
+            notes += save_result(relight, task.result, format, self._job, spend=True)
         if tuple(notes) != outcome.notes:
             # What a format dropped is known only after the write.
             for record in self._journal.records(task.result)[:1]:
