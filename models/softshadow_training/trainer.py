@@ -113,6 +113,7 @@ class Trainer:
         """Begin a stage, and return its batches."""
         stage, self.spent.stage = self.recipe.stages[number], number
         self.method.enter(stage.name, resumed)
+        self.samples.stage = stage.name
         return self._batches(stage.batch or self.recipe.batch)
 
     def _batches(self, size: int) -> Iterator[Any]:

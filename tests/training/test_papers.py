@@ -12,7 +12,7 @@ import scenes
 from softshadow_models.bases import SAM_B
 from softshadow_training import trainer as trainer_module
 from softshadow_training.data.pairs import match_pair
-from softshadow_training.data.plain import Unpaired
+from softshadow_training.data.unpaired import Unpaired
 from softshadow_training.errors import TrainingError
 from softshadow_training.methods.lg_shadownet import REPLAYED, changed, colour_loss, replay
 from softshadow_training.recipe import Losses, Networks, Recipe, Stage, Validation, read_recipe
@@ -105,6 +105,16 @@ def test_patchwork_changes_both_folders_samples_and_is_seeded(shrunk):
     for old, new, same in zip(before[:2], after[:2], again[:2], strict=True):
         assert np.array_equal(new, same) and new.dtype == old.dtype and new.min() >= 0 and new.max() <= 1
         assert np.abs(np.sort(new, None) - np.sort(old, None)).mean() > 0.01
+
+
+def test_the_cast_stage_darkens_only_under_its_outline_and_teaches_only_module_two(shrunk):
+    trainer = Trainer(shrunk("lg-shadownet", stages=[Stage(name="cast", batch=16)], steps=1), cpu=True)
+    photo, truth, cover = next(trainer._enter(0, resumed=False))
+    assert 0 < (cover.amax((1, 2, 3)) > 0).sum() < 16
+    assert torch.equal(photo * (cover == 0), truth * (cover == 0))
+    assert (photo * (cover > 0.9)).sum() < 0.8 * (truth * (cover > 0.9)).sum()
+    learnt = moved(*after_each_step(trainer))
+    assert learnt and all(name.startswith("model.masker.generator.colour.") for name in learnt)
 
 
 @pytest.mark.parametrize("stop", [2, 3])

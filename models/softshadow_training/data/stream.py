@@ -28,6 +28,8 @@ class Stream(ABC, Generic[Made]):
             kinds = ", ".join(self.KINDS)
             raise TrainingError(f"{unfit[0].folder}: {info.architecture} learns only from sources of kind {kinds}")
         self.info, self.size, self.validation = info, info.working_size, validation
+        self.stage = ""
+        """The name of the stage that the samples are for."""
         self.seed = 0 if validation else recipe.seed
         self.catalogues = [Catalogue(source, recipe.validation.held_out, validation) for source in recipe.sources]
 

@@ -13,13 +13,16 @@ from softshadow_models.contracts import ShadowModel
 from softshadow_models.papers.lg_networks import Discriminator, GuidedGenerator
 from softshadow_models.papers.lg_shadownet import LgMasker, both_modules
 from softshadow_training.data.catalogue import count_pictures
-from softshadow_training.data.plain import Shots, Unpaired
+from softshadow_training.data.plain import Shots
+from softshadow_training.data.unpaired import CAST, Unpaired
 from softshadow_training.methods.method import Method
 from softshadow_training.recipe import Recipe
 
 REPLAYED = 50
 CHANNELS = {"lightness": 1, "colour": 3}
 DOMAINS = ("shadow", "free")
+FAIR_ERROR = 2e-3
+"""A squared error in `lab`'s units, below which a picture gains little by improving."""
 
 
 def changed(before: Tensor, after: Tensor) -> Tensor:
@@ -32,6 +35,11 @@ def changed(before: Tensor, after: Tensor) -> Tensor:
 
 def colour_loss(picture: Tensor, original: Tensor) -> Tensor:
     return (1 - F.cosine_similarity(picture, original, dim=1)).mean()
+
+
+def relative_loss(picture: Tensor, truth: Tensor) -> Tensor:
+    """Like PSNR, it counts spoiling a nearly right picture as worse than leaving part of a deep shadow."""
+    return ((picture.float() - truth).square().mean((1, 2, 3)) / FAIR_ERROR).log1p().mean()
 
 
 def replay(kept: list[Tensor], pictures: Tensor) -> Tensor:
@@ -50,7 +58,7 @@ class LgShadowNet(Method):
     """Generators and discriminators take one step together, each from its own losses alone."""
 
     SAMPLES = Unpaired
-    STAGES = tuple(CHANNELS)
+    STAGES = (*CHANNELS, CAST)
     BETAS = (0.5, 0.999)
 
     def __init__(self, model: ShadowModel, info: ModelInfo, recipe: Recipe) -> None:
@@ -74,12 +82,18 @@ class LgShadowNet(Method):
         if not resumed:
             self.masks.clear()
             self.earlier = {domain: [] for domain in DOMAINS}
-            if (self.stage, stage) == self.STAGES:
+            if self.stage == "lightness" != stage:
                 self._remove.hand_over()
                 cast(GuidedGenerator, self.others["add"]).hand_over()
         self.stage, self._masker.lightness_only = stage, stage == "lightness"
 
     def forward(self, batch: Shots[Tensor]) -> dict[str, Tensor]:
+        if self.stage != CAST:
+            return self._cycles(batch)
+        lifted = self._remove(both_modules(batch.photo))
+        return {"removal": relative_loss(lifted[:, 1:], both_modules(batch.truth)[:, 1:])}
+
+    def _cycles(self, batch: Shots[Tensor]) -> dict[str, Tensor]:
         remove, add, own = self._remove, self.others["add"], CHANNELS[self.stage]
         shadow, free = (both_modules(photo)[:, : 1 if own == 1 else 4] for photo in (batch.photo, batch.truth))
         # Normalisation is by picture, so passes that do not depend on each other can share a batch.
