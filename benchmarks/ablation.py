@@ -14,7 +14,9 @@ from softshadow_training.recipe import Losses, Stage, Validation, read_recipe
 from softshadow_training.trainer import Trainer
 
 SMALL = Path(__file__).parents[1] / "models/recipes/softshadow-small.toml"
-REMOVER_STEPS, JOINT_STEPS = 200, 130
+REMOVER_STEPS, JOINT_STEPS = 600, 500
+JOINT_RATE = 0.35
+"""At the full rates, with no masker stage before it, the mask saturates in the first steps."""
 EVERY = 3
 """One picture in this many is scored."""
 ROWS = {
@@ -39,7 +41,7 @@ def main() -> None:
     for name, (losses, binary) in ROWS.items():
         alone = [Stage(name="remover", batch=4)]
         start = train("binary-remover" if binary else "soft-remover", binary, steps=REMOVER_STEPS, stages=alone)
-        joint = [Stage(name="joint", decay=0.4)]
+        joint = [Stage(name="joint", rate=JOINT_RATE, decay=0.4)]
         weights = train(name, binary, start=str(start), steps=JOINT_STEPS, stages=joint, losses=losses)
         means = evaluate(cases, Networks(weights)).means
         print(f"{name:24}", *(f"{means['256/' + score]:8.3f}" for score in SCORES), flush=True)
