@@ -15,6 +15,8 @@ def load(graph: Path, options: Any = None) -> Any:
     options.log_severity_level = 4
     # Idle threads that spin would take the cores from the pixel work that follows each call.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Repacking the weights takes longer than it saves in a dozen photos.
+    options.add_session_config_entry("session.disable_prepacking", "1")
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
