@@ -34,12 +34,8 @@ class Driver:
         self.canvas, self.launched = self.window.canvas, launched
         self.figures: dict[str, float] = {}
         self.frames: list[tuple[float, Any, Any]] = []
-        """For each paint: its time, the outcome in it, and the pointer's place."""
-        self.canvas.painted.connect(
-            lambda: self.frames.append(
-                (time.time(), self.canvas.pictures and self.canvas.pictures.shown, self.canvas.pointer)
-            )
-        )
+        """For each paint: its time, the edit whose result it shows, and the pointer's place."""
+        self.canvas.painted.connect(self._note_frame)
         self._beat, self._stall = time.time(), 0.0
         self._heart = QTimer(timerType=Qt.TimerType.PreciseTimer, timeout=self._note_beat)
         self._heart.start(5)
@@ -105,7 +101,7 @@ class Driver:
 
         def found() -> float | None:
             document = self.window.document
-            return next((at for at, shown, _ in self.frames if shown and shown.edit == document.edit), None)
+            return next((at for at, shown, _ in self.frames if shown and shown == document.edit), None)
 
         self.until(found)
         return found() or 0
@@ -163,6 +159,10 @@ class Driver:
     def note_stall(self, during: str) -> None:
         self._note_beat()
         self.figures[f"longest stall while {during}, ms"], self._stall = 1000 * self._stall, 0
+
+    def _note_frame(self) -> None:
+        outcome = self.canvas.pictures and self.canvas.pictures.shown
+        self.frames.append((time.time(), outcome and outcome.edit, self.canvas.pointer))
 
     def _note_beat(self) -> None:
         last, self._beat = self._beat, time.time()
