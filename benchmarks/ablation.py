@@ -16,7 +16,7 @@ from softshadow_training.trainer import Trainer
 SMALL = Path(__file__).parents[1] / "models/recipes/softshadow-small.toml"
 REMOVER_STEPS, JOINT_STEPS = 600, 500
 JOINT_RATE = 0.35
-"""At the full rates, with no masker stage before it, the mask saturates in the first steps."""
+"""At the full rates, with no masker stage before it, the mask can saturate in the first steps."""
 EVERY = 3
 """One picture in this many is scored."""
 ROWS = {
