@@ -82,7 +82,7 @@ class LgShadowNet(Method):
         if not resumed:
             self.masks.clear()
             self.earlier = {domain: [] for domain in DOMAINS}
-            if self.stage == "lightness" != stage:
+            if self.stage == "lightness" and stage != "lightness":
                 self._remove.hand_over()
                 cast(GuidedGenerator, self.others["add"]).hand_over()
         self.stage, self._masker.lightness_only = stage, stage == "lightness"
