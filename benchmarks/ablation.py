@@ -7,7 +7,7 @@ same samples in the same order. A stopped run resumes.
 import sys
 from pathlib import Path
 
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime.networks import Networks
 from softshadow_training.evaluation.evaluate import evaluate
 from softshadow_training.evaluation.sets import read_set
 from softshadow_training.recipe import Losses, Stage, Validation, read_recipe

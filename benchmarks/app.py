@@ -218,7 +218,7 @@ def main() -> None:
     if args.drive:
         drive(args.drive[0], float(args.drive[1]), args.drive[2] == "True")
         return
-    from softshadow_plugin.engine.networks import Networks
+    from softshadow_plugin.engine.runtime.networks import Networks
 
     Networks()  # so that no run includes the download
     for package in ("softshadow_gui", "softshadow_plugin", "softshadow_models"):

@@ -10,7 +10,7 @@ from softshadow_models import builder
 from softshadow_models.checkpoint import SHIPPED
 from softshadow_models.contracts import ShadowModel, no_prompts
 from softshadow_models.papers.lg_shadownet import both_modules
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 
 
 @torch.no_grad()

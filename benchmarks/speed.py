@@ -21,8 +21,8 @@ import tifffile
 from measuring import FORMATS, SIZES, SOFTSHADOW, clocked, launched, make, peak_megabytes, save, typical
 from PIL import Image
 
-from softshadow_plugin.engine import store
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.networks import Networks
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from real_hosts import Gimp, Krita, engines

@@ -14,10 +14,10 @@ from softshadow_plugin.core.arrays import Floats, Pixels, to_floats
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.files import mask_from_photo, photo_from_array, photo_from_pil, read_mask, read_photo
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine import store
 from softshadow_plugin.engine.export import save_result
-from softshadow_plugin.engine.networks import Networks
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
+from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.networks import Networks
 from softshadow_plugin.engine.session import Session
 from softshadow_plugin.engine.terminal import terminal_job
 

@@ -23,7 +23,7 @@ def shared():
 @pytest.fixture(scope="session")
 def networks():
     """The shipped model on the CPU. The first use on a machine downloads SAM and exports it."""
-    from softshadow_plugin.engine.networks import Networks
+    from softshadow_plugin.engine.runtime.networks import Networks
 
     return Networks(device="cpu")
 
@@ -31,6 +31,6 @@ def networks():
 @pytest.fixture(scope="session", params=["softshadow-diffusion", "lg-shadownet"])
 def paper_checkpoint(request):
     """Exported for the CPU, so that no test waits for that."""
-    from softshadow_plugin.engine.networks import Networks
+    from softshadow_plugin.engine.runtime.networks import Networks
 
     return Networks(CHECKOUT / f"models/checkpoints/{request.param}.safetensors", "cpu").checkpoint

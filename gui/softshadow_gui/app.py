@@ -11,7 +11,7 @@ from softshadow_gui.state.settings import SettingsFile
 if TYPE_CHECKING:
     from softshadow_plugin.core.edit import Edit
     from softshadow_plugin.core.photo import Photo
-    from softshadow_plugin.engine.relight import Relight
+    from softshadow_plugin.engine.render.relight import Relight
 
 
 def main(path: Path | None = None, **for_this_run: str) -> int:

@@ -12,9 +12,9 @@ from softshadow_installer import desktop, flatpak, gimp, krita, places
 from softshadow_models.bases import BASES
 from softshadow_plugin.core.errors import SoftShadowError
 from softshadow_plugin.core.sidecar import fingerprint
-from softshadow_plugin.engine import store
-from softshadow_plugin.engine.networks import likely_device
-from softshadow_plugin.engine.onnx_cache import export_folder
+from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.networks import likely_device
+from softshadow_plugin.engine.runtime.onnx_cache import export_folder
 from softshadow_plugin.engine.service import default_folder
 from softshadow_plugin.hosts.exchange import Spool, held
 
@@ -94,7 +94,7 @@ def _device() -> Checked:
         yield f"torch cannot use {device} ({cause}), so the CPU is used; install a torch build made for it", True
     else:
         yield device, False
-    if cause := _failure(sys.executable, "import softshadow_plugin.engine.onnx_backend"):
+    if cause := _failure(sys.executable, "import softshadow_plugin.engine.runtime.onnx_backend"):
         yield f"ONNX Runtime does not load ({cause}); run: pip install --force-reinstall onnxruntime", True
 
 

@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+from softshadow_plugin.engine.runtime.store import BASE_VARIABLE, CACHE_VARIABLE, cache_folder
 from softshadow_plugin.engine.service import default_folder
-from softshadow_plugin.engine.store import BASE_VARIABLE, CACHE_VARIABLE, cache_folder
 
 
 def own_command(*arguments: str) -> list[str]:

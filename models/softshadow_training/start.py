@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from softshadow_models import builder
 from softshadow_models.checkpoint import CheckpointError, ModelInfo
 from softshadow_models.contracts import ShadowModel
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 from softshadow_training.errors import TrainingError
 from softshadow_training.methods.default import Default
 from softshadow_training.methods.lg_shadownet import LgShadowNet

@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 from softshadow_training.errors import TrainingError
 from softshadow_training.optimiser import Optimisers, freeze_blocks, has_bfloat16
 from softshadow_training.recipe import Recipe

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
-    from softshadow_plugin.engine.networks import Networks
+    from softshadow_plugin.engine.runtime.networks import Networks
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Any]"
 
@@ -21,13 +21,13 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 def use_base_dir(args: argparse.Namespace) -> None:
     """Through the environment, so that child processes know it too."""
     if args.base_dir:
-        from softshadow_plugin.engine.store import BASE_VARIABLE
+        from softshadow_plugin.engine.runtime.store import BASE_VARIABLE
 
         os.environ[BASE_VARIABLE] = str(args.base_dir)
 
 
 def load_networks(args: argparse.Namespace) -> "Networks":
-    from softshadow_plugin.engine.networks import Networks
+    from softshadow_plugin.engine.runtime.networks import Networks
     from softshadow_plugin.engine.terminal import terminal_job
 
     use_base_dir(args)

@@ -5,7 +5,7 @@ from pathlib import Path
 from softshadow_plugin.core.files import photo_from_array, write_photo
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.layered import layered_format, write_layered
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
 
 
 def save_result(

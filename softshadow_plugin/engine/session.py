@@ -13,15 +13,15 @@ from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import brightness, highest, lowest, resized
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.core.strokes import Paint
-from softshadow_plugin.engine import light
-from softshadow_plugin.engine.fitting import Fit, fit
-from softshadow_plugin.engine.guide import Guide
-from softshadow_plugin.engine.networks import Networks
-from softshadow_plugin.engine.paper import Paper
-from softshadow_plugin.engine.reduction import Reduction
-from softshadow_plugin.engine.region import region
-from softshadow_plugin.engine.relight import Relight
-from softshadow_plugin.engine.soft_mask import confidence, soft_mask, without_doubts, without_overspill
+from softshadow_plugin.engine.light import colour as light
+from softshadow_plugin.engine.light.fitting import Fit, fit
+from softshadow_plugin.engine.light.guide import Guide
+from softshadow_plugin.engine.light.paper import Paper
+from softshadow_plugin.engine.mask.region import region
+from softshadow_plugin.engine.mask.soft_mask import confidence, soft_mask, without_doubts, without_overspill
+from softshadow_plugin.engine.render.reduction import Reduction
+from softshadow_plugin.engine.render.relight import Relight
+from softshadow_plugin.engine.runtime.networks import Networks
 
 T = TypeVar("T")
 

@@ -21,8 +21,8 @@ from softshadow_plugin.core.errors import Cancelled, ModelError, PhotoError
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.sidecar import write_sidecar
 from softshadow_plugin.engine.album import Status, run_album, worker
-from softshadow_plugin.engine.album.batching import BatchedNetworks
 from softshadow_plugin.engine.album.journal import JOURNAL_NAME
+from softshadow_plugin.engine.runtime.batching import BatchedNetworks
 
 
 def redone(album):

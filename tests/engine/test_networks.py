@@ -11,8 +11,8 @@ from softshadow_plugin.core.errors import Cancelled, ModelError
 from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import squashed
-from softshadow_plugin.engine import onnx_cache, store, torch_backend
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime import onnx_cache, store, torch_backend
+from softshadow_plugin.engine.runtime.networks import Networks
 
 
 @pytest.fixture(scope="module")

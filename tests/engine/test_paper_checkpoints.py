@@ -8,9 +8,9 @@ import scenes
 from softshadow_plugin import remove_shadows
 from softshadow_plugin.cli.main import main
 from softshadow_plugin.core.maps import squashed
-from softshadow_plugin.engine import store
-from softshadow_plugin.engine.networks import Networks
-from softshadow_plugin.engine.torch_backend import TorchBackend
+from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.networks import Networks
+from softshadow_plugin.engine.runtime.torch_backend import TorchBackend
 
 PHOTO, FREE = scenes.pair(1500, 1000)
 

@@ -12,7 +12,7 @@ import pytest
 from softshadow_models.bases import Base
 from softshadow_plugin.core.errors import Cancelled, ModelError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 from softshadow_plugin.engine.terminal import terminal_job
 
 WEIGHTS = np.random.default_rng(0).bytes(600_000)

@@ -8,7 +8,7 @@ from softshadow_gui.widgets.album_bar import progress_text
 from softshadow_gui.widgets.album_dialog import AlbumDialog
 from softshadow_plugin.core.sidecar import read_sidecar
 from softshadow_plugin.engine.album import Progress
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from scenes import LIT, SHADOWS
-from softshadow_plugin.engine.store import BASE_VARIABLE, CACHE_VARIABLE
+from softshadow_plugin.engine.runtime.store import BASE_VARIABLE, CACHE_VARIABLE
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -2,7 +2,7 @@ import pytest
 
 from softshadow_installer import doctor, install
 from softshadow_plugin.cli.main import main
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ from softshadow_models.contracts import no_prompts
 from softshadow_models.matcher import mismatches
 from softshadow_models.physics import first_guess
 from softshadow_models.relighter import FEATURE_WIDTHS, Relighter
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 
 MASK = torch.from_numpy(scenes.shadow_mask(224, 224)).clamp(0, 1)[None, None]
 FREE = torch.from_numpy(scenes.ground(224, 224)).permute(2, 0, 1)[None]

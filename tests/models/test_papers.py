@@ -15,7 +15,7 @@ from softshadow_models.papers.lab import from_lab, to_lab
 from softshadow_models.papers.lg_networks import BLOCKS, CONNECTIONS, Discriminator, Generator
 from softshadow_models.papers.sam import load_sam
 from softshadow_models.papers.sam_masker import SamMasker
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 
 
 def count(network):

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from softshadow_plugin.core.arrays import to_floats
-from softshadow_plugin.engine.store import CACHE_VARIABLE, cache_folder
+from softshadow_plugin.engine.runtime.store import CACHE_VARIABLE, cache_folder
 
 HERE = Path(__file__).parent
 GIMP_ROOT = Path("/opt/softshadow-gimp3")

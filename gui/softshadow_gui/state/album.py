@@ -18,7 +18,7 @@ from softshadow_plugin.core.layered import layered_format
 from softshadow_plugin.core.sidecar import sidecar_path
 from softshadow_plugin.engine.album import Options, Progress, Status, run_album
 from softshadow_plugin.engine.album.scan import scan
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime.networks import Networks
 
 KEPT_THUMBNAILS = 500
 MOST_WANTED = 40

@@ -11,7 +11,7 @@ from softshadow_gui.state.model import Model
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.engine.session import Session
 
 

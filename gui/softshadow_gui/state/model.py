@@ -7,7 +7,7 @@ from PyQt6.QtCore import QObject, pyqtSignal
 from softshadow_gui.state.lane import Lane
 from softshadow_gui.state.network_process import NetworkProcess
 from softshadow_gui.state.settings import SettingsFile
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime.networks import Networks
 
 
 class Model(QObject):

@@ -105,7 +105,7 @@ class _Child(logging.Handler):
     def serve(self, model: str, device: str) -> None:
         logging.getLogger("softshadow").addHandler(self)
         try:
-            from softshadow_plugin.engine.networks import Networks
+            from softshadow_plugin.engine.runtime.networks import Networks
 
             # On Windows, NumPy's import hangs while another thread is reading standard input.
             threading.Thread(target=self._listen, daemon=True).start()

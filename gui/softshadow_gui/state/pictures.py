@@ -13,8 +13,8 @@ from softshadow_gui.state.lane import Lane
 from softshadow_gui.state.viewport import Viewport
 from softshadow_plugin.core.arrays import Pixels
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine.reduction import Reduction
-from softshadow_plugin.engine.relight import Window
+from softshadow_plugin.engine.render.reduction import Reduction
+from softshadow_plugin.engine.render.relight import Window
 
 QUICK_PIXELS = 4_000_000
 """This much of the photo is rendered fast enough to follow a drag. More waits for the user to pause."""

@@ -9,7 +9,7 @@ from softshadow_gui.state.display import SRGB, to_image
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.files.formats import format_named
-from softshadow_plugin.engine.reduction import Reduction
+from softshadow_plugin.engine.render.reduction import Reduction
 
 SIZE = QSize(256, 256)
 WITHIN = Qt.AspectRatioMode.KeepAspectRatio

@@ -6,7 +6,7 @@ from typing import Self
 
 from PyQt6.QtCore import QPointF, QRectF
 
-from softshadow_plugin.engine.relight import Window
+from softshadow_plugin.engine.render.relight import Window
 
 MOST_ZOOM = 16.0
 MARGIN = 16

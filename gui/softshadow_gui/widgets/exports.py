@@ -19,7 +19,7 @@ from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files.formats import WRITABLE, Format, result_format
 from softshadow_plugin.core.layered import LAYERED
 from softshadow_plugin.engine.export import save_mask, save_result
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
 
 T = TypeVar("T")
 Write = Callable[[Relight, Path], list[str] | None]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from softshadow_plugin.core.edit import Click, Edit
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.engine.session import Session
 from softshadow_training.evaluation.metrics import Area
 

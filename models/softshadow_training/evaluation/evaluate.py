@@ -14,7 +14,7 @@ from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import read_mask, read_photo
 from softshadow_plugin.core.maps import resized
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime.networks import Networks
 from softshadow_plugin.engine.session import Session
 from softshadow_training.evaluation import metrics
 from softshadow_training.evaluation.detection import click_through

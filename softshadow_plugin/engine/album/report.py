@@ -19,7 +19,7 @@ from softshadow_plugin.core.arrays import Pixels, from_floats, to_floats
 from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.files.writing import writing
 from softshadow_plugin.engine.album.model import Album, Outcome, Status
-from softshadow_plugin.engine.reduction import Reduction
+from softshadow_plugin.engine.render.reduction import Reduction
 
 REPORT_NAME = "softshadow-report.html"
 

@@ -15,8 +15,6 @@ from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import Cancelled, PhotoError
 from softshadow_plugin.core.files import read_mask
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine import store
-from softshadow_plugin.engine.album.batching import BatchedNetworks
 from softshadow_plugin.engine.album.journal import Journal
 from softshadow_plugin.engine.album.model import Album, Options, Outcome, Progress, Status
 from softshadow_plugin.engine.album.naming import FORMATS, Task, album_tasks, known_format, single_task
@@ -24,7 +22,9 @@ from softshadow_plugin.engine.album.outputs import Outputs
 from softshadow_plugin.engine.album.report import REPORT_NAME, Report
 from softshadow_plugin.engine.album.scan import Scan, scan
 from softshadow_plugin.engine.album.worker import Worker
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.batching import BatchedNetworks
+from softshadow_plugin.engine.runtime.networks import Networks
 
 MOST_THREADS = 8
 

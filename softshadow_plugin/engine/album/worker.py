@@ -20,16 +20,16 @@ from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.layered import LAYERED
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.core.sidecar import fingerprint, read_sidecar, sidecar_path
-from softshadow_plugin.engine import store
 from softshadow_plugin.engine.album.journal import Contents, Record
 from softshadow_plugin.engine.album.model import Options, Outcome, Status
 from softshadow_plugin.engine.album.naming import FORMATS, Task
 from softshadow_plugin.engine.album.outputs import Outputs
 from softshadow_plugin.engine.album.report import Report
 from softshadow_plugin.engine.export import save_mask, save_result
-from softshadow_plugin.engine.networks import Networks
-from softshadow_plugin.engine.reduction import Reduction
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.reduction import Reduction
+from softshadow_plugin.engine.render.relight import Relight
+from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.networks import Networks
 from softshadow_plugin.engine.session import Session
 
 PIXEL_BUDGET = 320 << 20

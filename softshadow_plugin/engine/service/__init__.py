@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from softshadow_plugin.engine.store import cache_folder
+from softshadow_plugin.engine.runtime.store import cache_folder
 
 
 def default_folder() -> Path:

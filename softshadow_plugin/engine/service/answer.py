@@ -13,7 +13,7 @@ from softshadow_plugin.core.errors import Cancelled, EditError, SoftShadowError
 from softshadow_plugin.core.files.stored import Refusal, check_size
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.engine.service import pixels
 from softshadow_plugin.hosts.exchange import CallFiles, Form, HostError, held, read_message, write_message
 

@@ -15,7 +15,7 @@ from softshadow_plugin.core.files.spaces import refuse_hdr_profile
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.layered.stack import within_white
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.hosts.document import Area
 from softshadow_plugin.hosts.exchange import POLL_SECONDS, Form
 

@@ -15,8 +15,8 @@ import softshadow_plugin
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.networks import Networks
-from softshadow_plugin.engine.relight import Relight
+from softshadow_plugin.engine.render.relight import Relight
+from softshadow_plugin.engine.runtime.networks import Networks
 from softshadow_plugin.engine.service.answer import Work, answer
 from softshadow_plugin.engine.session import Session
 from softshadow_plugin.hosts.exchange import (

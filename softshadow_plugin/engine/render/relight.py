@@ -12,8 +12,8 @@ from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, white
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import brightness, highest, lowest
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.fitting import Fit
-from softshadow_plugin.engine.reduction import Reduction
+from softshadow_plugin.engine.light.fitting import Fit
+from softshadow_plugin.engine.render.reduction import Reduction
 
 Window = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the photo."""

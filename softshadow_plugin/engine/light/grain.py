@@ -9,7 +9,7 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.maps import blurred, highest, resized, weighted_mean
-from softshadow_plugin.engine.guide import Guide
+from softshadow_plugin.engine.light.guide import Guide
 
 MOST_CALM = 0.3
 """The greatest share of its contrast that grain may lose."""

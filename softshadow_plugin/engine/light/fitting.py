@@ -16,8 +16,8 @@ import numpy as np
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import blurred, highest, lowest, resized, weighted_mean
-from softshadow_plugin.engine.grain import matched_grain
-from softshadow_plugin.engine.guide import BLACK, Guide
+from softshadow_plugin.engine.light.grain import matched_grain
+from softshadow_plugin.engine.light.guide import BLACK, Guide
 
 GENTLE_SLOPE = 0.045
 """Log gain a pixel. A ramp no steeper than this is already resolved."""

@@ -15,7 +15,7 @@ from softshadow_models.checkpoint import ModelInfo
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 log = logging.getLogger("softshadow")
@@ -46,7 +46,7 @@ class Networks:
         if self.device == "cpu":
             self._use_cpu(job)
             return
-        from softshadow_plugin.engine.torch_backend import TorchBackend
+        from softshadow_plugin.engine.runtime.torch_backend import TorchBackend
 
         try:
             self._backend: Backend = TorchBackend(self.checkpoint, lambda: store.base_of(self.info, job), self.device)
@@ -85,7 +85,7 @@ class Networks:
         self._use_cpu(job)
 
     def _use_cpu(self, job: Job) -> None:
-        from softshadow_plugin.engine.onnx_backend import OnnxBackend
+        from softshadow_plugin.engine.runtime.onnx_backend import OnnxBackend
 
         self._backend, self.device = OnnxBackend(self.checkpoint, job), "cpu"
 

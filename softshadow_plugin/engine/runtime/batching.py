@@ -6,7 +6,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.engine.networks import Networks
+from softshadow_plugin.engine.runtime.networks import Networks
 
 
 class BatchedNetworks(Networks):

@@ -10,8 +10,8 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, to_floats
 from softshadow_plugin.core.maps import blurred, brightness, highest, lowest, resized, weighted_mean
-from softshadow_plugin.engine.guide import Guide
-from softshadow_plugin.engine.reduction import Reduction
+from softshadow_plugin.engine.light.guide import Guide
+from softshadow_plugin.engine.render.reduction import Reduction
 
 SIDE = 224
 """Distances here are in pixels of a square of this side."""

@@ -9,7 +9,7 @@ import numpy as np
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats, white
 from softshadow_plugin.core.maps import brightness, squashed
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.guide import Guide
+from softshadow_plugin.engine.light.guide import Guide
 
 GRID_SIDE = 1280
 """The longest side of the grid on which the gain is fitted."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine.onnx_cache import exported
-from softshadow_plugin.engine.onnx_runtime import load
+from softshadow_plugin.engine.runtime.onnx_cache import exported
+from softshadow_plugin.engine.runtime.onnx_runtime import load
 
 
 class OnnxBackend:

@@ -12,7 +12,7 @@ from pathlib import Path
 import softshadow_models
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine import store
+from softshadow_plugin.engine.runtime import store
 
 KEPT_EXPORTS = 4
 EXPORTER = Path(__file__).with_name("onnx_export.py")

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from softshadow_models.builder import load_for_inference
 from softshadow_models.checkpoint import PROMPT_SLOTS, CheckpointError
 from softshadow_models.contracts import no_prompts
-from softshadow_plugin.engine.onnx_runtime import optimise
+from softshadow_plugin.engine.runtime.onnx_runtime import optimise
 
 
 class _Graph(nn.Module):

@@ -1,0 +1,1 @@
+"""From the networks' answers and the user's prompts to soft masks."""

@@ -1,0 +1,1 @@
+"""Reduced copies of a photo, and results and layers at full size."""

@@ -1,0 +1,1 @@
+"""Weights, graphs and the back ends that run them."""
