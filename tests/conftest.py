@@ -25,7 +25,7 @@ def networks():
     """The shipped model on the CPU. The first use on a machine downloads SAM and exports it."""
     from softshadow_plugin.engine.runtime.networks import Networks
 
-    return Networks(device="cpu")
+    return Networks.load(device="cpu")
 
 
 @pytest.fixture(scope="session", params=["softshadow-diffusion", "lg-shadownet"])
@@ -33,4 +33,4 @@ def paper_checkpoint(request):
     """Exported for the CPU, so that no test waits for that."""
     from softshadow_plugin.engine.runtime.networks import Networks
 
-    return Networks(CHECKOUT / f"models/checkpoints/{request.param}.safetensors", "cpu").checkpoint
+    return Networks.load(CHECKOUT / f"models/checkpoints/{request.param}.safetensors", "cpu").checkpoint

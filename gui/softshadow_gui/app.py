@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from softshadow_gui.startup import application
-from softshadow_gui.state.network_process import NetworkProcess
 from softshadow_gui.state.settings import SettingsFile
+from softshadow_plugin.engine.runtime.process import NetworkProcess
 
 if TYPE_CHECKING:
     from softshadow_plugin.core.edit import Edit

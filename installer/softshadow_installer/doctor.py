@@ -13,7 +13,7 @@ from softshadow_models.bases import BASES
 from softshadow_plugin.core.errors import SoftShadowError
 from softshadow_plugin.core.sidecar import fingerprint
 from softshadow_plugin.engine.runtime import store
-from softshadow_plugin.engine.runtime.networks import likely_device
+from softshadow_plugin.engine.runtime.devices import likely_device
 from softshadow_plugin.engine.runtime.onnx_cache import export_folder
 from softshadow_plugin.engine.service import default_folder
 from softshadow_plugin.hosts.exchange import Spool, held

@@ -32,4 +32,4 @@ def load_networks(args: argparse.Namespace) -> "Networks":
 
     use_base_dir(args)
     with terminal_job() as job:
-        return Networks(args.model, args.device, job)
+        return Networks.load(args.model, args.device, job)

@@ -19,7 +19,9 @@ from softshadow_plugin.engine.runtime.networks import Networks
 def in_torch(networks):
     """The GPU's code path, run on the CPU."""
     twin = Networks(device="cpu")
-    twin._backend = torch_backend.TorchBackend(networks.checkpoint, lambda: store.base_of(networks.info), "cpu")
+    twin._runner._runner._backend = torch_backend.TorchBackend(
+        networks.checkpoint, lambda: store.base_of(networks.info), "cpu"
+    )
     return twin
 
 
@@ -57,14 +59,15 @@ def test_a_missing_gpu_gives_way_to_the_cpu_with_a_message(device, networks, cap
 
 def test_a_gpu_that_gives_nan_gives_way_but_the_cpu_fails(networks, caplog):
     class Broken:
-        def encode(self, photo):
+        def run(self, *_):
             return [np.float32([np.nan])]
 
     failing = Networks(device="cpu")
-    failing._backend, failing.device = Broken(), "cuda"
+    local = failing._runner._runner
+    local._backend, local.device = Broken(), "cuda"
     assert_alike(run(failing, scenes.pair()[0]), run(networks, scenes.pair()[0]))
     assert "using the CPU" in caplog.text
-    failing._backend = Broken()
+    local._backend = Broken()
     with pytest.raises(ModelError, match="not numbers"):
         run(failing, scenes.pair()[0])
 

@@ -6,10 +6,10 @@ from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 import scenes
-from softshadow_gui.state.network_process import NetworkProcess
 from softshadow_gui.state.settings import FOLDER_VARIABLE, SettingsFile
 from softshadow_gui.widgets.main_window import MainWindow
 from softshadow_plugin.core.job import Job
+from softshadow_plugin.engine.runtime.process import NetworkProcess
 
 PATIENCE_MS = 60_000
 LEFT = Qt.MouseButton.LeftButton

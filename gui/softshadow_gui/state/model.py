@@ -1,13 +1,11 @@
 """The model's life in the app: loading, ready, or stopped with a reason."""
 
-from typing import cast
-
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from softshadow_gui.state.lane import Lane
-from softshadow_gui.state.network_process import NetworkProcess
 from softshadow_gui.state.settings import SettingsFile
 from softshadow_plugin.engine.runtime.networks import Networks
+from softshadow_plugin.engine.runtime.process import NetworkProcess
 
 
 class Model(QObject):
@@ -65,7 +63,7 @@ class Model(QObject):
         self._lane.run(self.process.wait, self._loaded, progress=self.progressed.emit)
 
     def _loaded(self, _: None) -> None:
-        self.networks = cast(Networks, self.process)
+        self.networks = Networks(self.process)
         self.pass_on_warnings()
         self.ready.emit()
         self.changed.emit()

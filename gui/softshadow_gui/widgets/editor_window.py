@@ -13,7 +13,6 @@ from softshadow_gui.state.display import display_space
 from softshadow_gui.state.document import Document
 from softshadow_gui.state.lane import sentence
 from softshadow_gui.state.model import Model
-from softshadow_gui.state.network_process import NetworkProcess
 from softshadow_gui.state.settings import SettingsFile
 from softshadow_gui.state.tools import Prompt, Toolbox
 from softshadow_gui.widgets import dialogs
@@ -27,6 +26,7 @@ from softshadow_gui.widgets.settings_dialog import SettingsDialog
 from softshadow_gui.widgets.status import StatusBar
 from softshadow_gui.widgets.theme import apply_theme
 from softshadow_plugin.core.errors import SoftShadowError
+from softshadow_plugin.engine.runtime.process import NetworkProcess
 
 Style = Qt.ToolButtonStyle
 

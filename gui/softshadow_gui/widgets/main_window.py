@@ -10,7 +10,6 @@ from PyQt6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKeySe
 from PyQt6.QtWidgets import QApplication, QMenu
 
 from softshadow_gui.state.album import Album, Entry, list_photos
-from softshadow_gui.state.network_process import NetworkProcess
 from softshadow_gui.state.photo_file import shown_name
 from softshadow_gui.state.recovery import is_pasted
 from softshadow_gui.state.settings import SettingsFile
@@ -24,6 +23,7 @@ from softshadow_gui.widgets.parts import action, action_button, literal, there
 from softshadow_gui.widgets.welcome import Welcome
 from softshadow_plugin.core.files.formats import PHOTO_EXTENSIONS
 from softshadow_plugin.core.sidecar import SUFFIX
+from softshadow_plugin.engine.runtime.process import NetworkProcess
 
 Standard = QKeySequence.StandardKey
 

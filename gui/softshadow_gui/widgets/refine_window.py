@@ -4,12 +4,12 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QKeyEvent, QKeySequence
 
 from softshadow_gui.state.document import Document, Outcome
-from softshadow_gui.state.network_process import NetworkProcess
 from softshadow_gui.state.settings import SettingsFile
 from softshadow_gui.widgets.editor_window import EditorWindow
 from softshadow_gui.widgets.parts import action, action_button, there
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.engine.runtime.process import NetworkProcess
 
 
 class RefineWindow(EditorWindow):

@@ -2,46 +2,54 @@
 
 import threading
 from concurrent.futures import Future
+from typing import Any
 
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.engine.runtime.networks import Networks
+from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs, ModelFile, Runner
 
 
-class BatchedNetworks(Networks):
-    """Photos that arrive while the encoder is busy go through it together next, so none waits for a batch to fill."""
+class Batching:
+    """Photos that arrive while a GPU is encoding go through it together next, so none waits for a batch to fill."""
 
-    def __init__(self, networks: Networks) -> None:
-        vars(self).update(vars(networks))
-        self._waiting: list[tuple[Floats, Future[list[Floats]]]] = []
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._waiting: list[tuple[Floats, Future[Features]]] = []
         self._busy = threading.Lock()
 
-    def encode(self, photo: Floats) -> list[Floats]:
-        features: Future[list[Floats]] = Future()
-        self._waiting.append((photo, features))
-        with self._busy:
-            if not features.done():
-                self._encode_together([self._waiting.pop(0) for _ in range(len(self._waiting))])
-        return features.result()
+    @property
+    def model(self) -> ModelFile:
+        return self._runner.model
 
-    def _encode_together(self, batch: list[tuple[Floats, "Future[list[Floats]]"]]) -> None:
-        photos = np.stack([photo.transpose(2, 0, 1) for photo, _ in batch]).copy()
+    @property
+    def device(self) -> str:
+        return self._runner.device
+
+    def expect(self, photos: int) -> None:
+        self._runner.expect(photos)
+
+    def run(self, graph: Graph, features: Features, inputs: Inputs) -> list[Floats]:
+        if graph != "encode" or self.device == "cpu":
+            return self._runner.run(graph, features, inputs)
+        encoded: Future[Features] = Future()
+        self._waiting.append((inputs["photo"], encoded))
+        with self._busy:
+            if not encoded.done():
+                self._encode_together([self._waiting.pop(0) for _ in range(len(self._waiting))])
+        return encoded.result()
+
+    def _encode_together(self, batch: list[tuple[Floats, Future[Features]]]) -> None:
         try:
-            # The CPU, which a failing GPU gives way to at any time, takes one photo a call.
-            groups = self._run(
-                lambda backend: (
-                    backend.encode(photos)
-                    if self.device != "cpu"
-                    else [
-                        np.concatenate(parts)
-                        for parts in zip(*(backend.encode(one[None]) for one in photos), strict=True)
-                    ]
-                )
-            )
-        except Exception as error:
-            for _, features in batch:
-                features.set_exception(error)
+            groups = self._runner.run("encode", [], {"photo": np.concatenate([photo for photo, _ in batch])})
+        except BaseException as error:  # the other threads are waiting for these too
+            for _, encoded in batch:
+                encoded.set_exception(error)
             return
-        for index, (_, features) in enumerate(batch):
-            features.set_result([group[index : index + 1] for group in groups])
+        for index, (_, encoded) in enumerate(batch):
+            encoded.set_result([group[index : index + 1] for group in groups])
+
+
+def BatchedNetworks(networks: Any) -> Any:
+    """Until the album stops asking: `Networks` batches by itself."""
+    return networks

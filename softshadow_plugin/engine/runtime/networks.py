@@ -1,105 +1,74 @@
-"""A model on a device, as the rest of the engine sees it: NumPy in and NumPy out."""
+"""A model as the rest of the engine sees it: pictures in, soft masks and light out."""
 
-import ctypes
-import logging
-import platform
-import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from softshadow_models.checkpoint import ModelInfo
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.batching import Batching
+from softshadow_plugin.engine.runtime.local import LocalRunner
+from softshadow_plugin.engine.runtime.runner import Features, Runner
 
-DEVICES = ("auto", "cpu", "cuda", "mps")
-log = logging.getLogger("softshadow")
 
+class Light(NamedTuple):
+    """Both are (R, R, 3) and never negative. On sRGB values, result = (photo + offset) * exp(log_gain) - offset."""
 
-class Backend(Protocol):
-    """The three calls of `softshadow_models.contracts`, with the same shapes. It may be called from any thread."""
-
-    def encode(self, photo: Floats) -> list[Floats]: ...
-    def decode(self, features: list[Floats], points: Floats, labels: NDArray[np.int64]) -> list[Floats]: ...
-    def remove(self, features: list[Floats], photo: Floats, mask: Floats) -> list[Floats]: ...
+    log_gain: Floats
+    offset: Floats
 
 
 class Networks:
-    """Load once and share between sessions. A GPU that fails, at any time, gives way to the CPU with a warning."""
+    """Load once, and share between sessions and threads. R is `info.remover_size`."""
 
-    info: ModelInfo
-    device: str
-    """Where the networks run now: cpu, cuda or mps."""
+    def __init__(self, runner: Runner | str | Path = "default", device: str = "auto", job: Job | None = None) -> None:
+        if isinstance(runner, str | Path):  # until every caller uses `load`
+            runner = LocalRunner(runner, device, job or Job())
+        self._runner = Batching(runner)
+        self.checkpoint, self.info, self.identity = runner.model.path, runner.model.info, runner.model.identity
 
-    def __init__(self, model: str | Path = "default", device: str = "auto", job: Job | None = None) -> None:
-        if device not in DEVICES:
-            raise ModelError(f"unknown device {device!r}; choose one of: {', '.join(DEVICES)}")
-        self.checkpoint = store.find_checkpoint(model)
-        self.info = store.describe(self.checkpoint)
-        self.device = likely_device() if device == "auto" else device
-        job = job or Job()
-        if self.device == "cpu":
-            self._use_cpu(job)
-            return
-        from softshadow_plugin.engine.runtime.torch_backend import TorchBackend
+    @classmethod
+    def load(cls, model: str | Path = "default", device: str = "auto", job: Job | None = None) -> Self:
+        """A shipped model or a checkpoint file, in this process."""
+        return cls(LocalRunner(model, device, job or Job()))
 
-        try:
-            self._backend: Backend = TorchBackend(self.checkpoint, lambda: store.base_of(self.info, job), self.device)
-        except RuntimeError as error:
-            self._fall_back(error, job)
+    @property
+    def device(self) -> str:
+        """Where the networks run now: cpu, cuda or mps."""
+        return self._runner.device
 
-    def encode(self, photo: Floats) -> list[Floats]:
+    def expect(self, photos: int) -> None:
+        """Say how many photos a batch will encode, so that `auto` can tell whether a GPU would be quicker."""
+        self._runner.expect(photos)
+
+    def encode(self, photo: Floats) -> Features:
         """Features of an (S, S, 3) sRGB photo at the working size."""
-        return self._run(lambda backend: backend.encode(_batch(photo)))
+        return self._runner.run("encode", [], {"photo": _channels_first(photo)})
 
-    def decode(self, features: list[Floats], points: Floats, labels: NDArray[np.int64]) -> Floats:
-        """The (R, R) soft mask for (N, 2) points and (N,) labels."""
-        logits = self._run(lambda backend: backend.decode(features, points[None], labels[None]))[0]
-        mask: Floats = 0.5 + 0.5 * np.tanh(logits[0, 0] / 2)
-        return mask
+    def soft_masks(self, features: Features, points: Floats, labels: NDArray[np.int64]) -> Floats:
+        """(C, R, R) for (N, 2) points and (N,) labels. The first follows the prompts, and the last is every shadow."""
+        (logits,) = self._runner.run("decode", features, {"points": points[None], "labels": labels[None]})
+        masks: Floats = 0.5 + 0.5 * np.tanh(logits[0] / 2)
+        return masks
 
-    def remove(self, features: list[Floats], photo: Floats, mask: Floats) -> Floats:
-        """The (R, R, 3) log gain, never negative, for an sRGB photo and its soft mask at the remover's size."""
-        log_gain = self._run(lambda backend: backend.remove(features, _batch(photo), mask[None, None]))[0]
-        return np.ascontiguousarray(np.maximum(log_gain[0], 0).transpose(1, 2, 0))
+    def light(self, features: Features, photo: Floats, mask: Floats) -> Light:
+        """What is missing under an (R, R) soft mask in an (R, R, 3) sRGB photo."""
+        inputs = {"photo": _channels_first(photo), "mask": np.ascontiguousarray(mask[None, None])}
+        (batch,) = self._runner.run("remove", features, inputs)
+        maps = np.maximum(batch[0], 0).transpose(1, 2, 0)
+        log_gain, offset = np.ascontiguousarray(maps[..., :3]), np.ascontiguousarray(maps[..., 3:])
+        return Light(log_gain, offset if offset.size else np.zeros_like(log_gain))
 
-    def _run(self, call: Callable[[Backend], list[Floats]]) -> list[Floats]:
-        try:
-            outputs = call(self._backend)
-            if not all(np.isfinite(output).all() for output in outputs):
-                raise RuntimeError("the networks gave values that are not numbers")
-        except RuntimeError as error:
-            if self.device == "cpu":
-                raise ModelError(f"{self.checkpoint}: {error}") from error
-            self._fall_back(error, Job())
-            return self._run(call)
-        return outputs
+    def decode(self, features: Features, points: Floats, labels: NDArray[np.int64]) -> Floats:
+        """Until the session uses `soft_masks`."""
+        return self.soft_masks(features, points, labels)[0]
 
-    def _fall_back(self, error: Any, job: Job) -> None:
-        log.warning("cannot use %s (%s); using the CPU", self.device, str(error).partition("\n")[0])
-        self._use_cpu(job)
-
-    def _use_cpu(self, job: Job) -> None:
-        from softshadow_plugin.engine.runtime.onnx_backend import OnnxBackend
-
-        self._backend, self.device = OnnxBackend(self.checkpoint, job), "cpu"
+    def remove(self, features: Features, photo: Floats, mask: Floats) -> Floats:
+        """Until the session uses `light`."""
+        return self.light(features, photo, mask).log_gain
 
 
-def likely_device() -> str:
-    """The GPU that this machine seems to have. Asking torch would cost every CPU user seconds of importing."""
-    if sys.platform == "darwin":
-        return "mps" if platform.machine() == "arm64" else "cpu"
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return "cpu"
-    return "cuda" if driver.cuInit(0) == 0 else "cpu"
-
-
-def _batch(photo: Floats) -> Floats:
+def _channels_first(photo: Floats) -> Floats:
     return np.ascontiguousarray(photo.transpose(2, 0, 1)[None])

@@ -2,16 +2,15 @@
 
 import shutil
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.runtime.onnx_cache import exported
 from softshadow_plugin.engine.runtime.onnx_runtime import load
+from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs
 
 
 class OnnxBackend:
@@ -23,17 +22,11 @@ class OnnxBackend:
             shutil.rmtree(folder, ignore_errors=True)
             raise ModelError(f"the prepared model in {folder} was corrupt and has been deleted; run again") from error
 
-    def encode(self, photo: Floats) -> list[Floats]:
-        return self._run("encode", [], photo=photo)
-
-    def decode(self, features: list[Floats], points: Floats, labels: NDArray[np.int64]) -> list[Floats]:
-        return self._run("decode", features, points=points, labels=labels)
-
-    def remove(self, features: list[Floats], photo: Floats, mask: Floats) -> list[Floats]:
-        return self._run("remove", features, photo=photo, mask=mask)
-
-    def _run(self, name: str, features: list[Floats], **inputs: NDArray[Any]) -> list[Floats]:
-        inputs |= {f"feature{i}": feature for i, feature in enumerate(features)}
-        graph = self._graphs[name]
-        outputs: list[Floats] = graph.run(None, {given.name: inputs[given.name] for given in graph.get_inputs()})
-        return outputs
+    def run(self, graph: Graph, features: Features, inputs: Inputs) -> list[Floats]:
+        session = self._graphs[graph]
+        given = {f"feature{i}": feature for i, feature in enumerate(features)} | dict(inputs)
+        rows = [
+            session.run(None, {each.name: given[each.name][row : row + 1] for each in session.get_inputs()})
+            for row in range(len(next(iter(inputs.values()))))
+        ]
+        return rows[0] if len(rows) == 1 else [np.concatenate(parts) for parts in zip(*rows, strict=True)]

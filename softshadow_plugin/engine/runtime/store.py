@@ -1,6 +1,7 @@
 """Where model files come from and where they are kept."""
 
 import errno
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,6 @@ from softshadow_models.bases import BASES, Base
 from softshadow_models.checkpoint import SHIPPED, CheckpointError, ModelInfo
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.core.sidecar import fingerprint
 
 CACHE_VARIABLE = "SOFTSHADOW_CACHE"
 BASE_VARIABLE = "SOFTSHADOW_BASE_DIR"
@@ -28,6 +28,16 @@ def find_checkpoint(model: str | Path) -> Path:
     if not path.is_file():
         raise ModelError(f"{model}: no such model; give a checkpoint file or one of: {', '.join(SHIPPED)}")
     return path
+
+
+def identity(checkpoint: Path) -> str:
+    """Names a model in stored edits, so it must never be worked out differently."""
+    return _sha256(checkpoint)[:16]
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def describe(checkpoint: Path) -> ModelInfo:
@@ -78,12 +88,12 @@ def base_weights(base: Base, job: Job | None = None) -> Path:
         path = next(filter(Path.is_file, paths), paths[0])
         if not path.is_file():
             raise ModelError(f"{path} is missing; save {page(base)} there, or unset {BASE_VARIABLE}")
-        if path == paths[0] and fingerprint(path) != base.sha256:  # Meta's own file is checked as it is loaded
+        if path == paths[0] and _sha256(path) != base.sha256:  # Meta's own file is checked as it is loaded
             raise ModelError(f"{path} is corrupt or is another model (wrong checksum); replace it with {page(base)}")
         return path
     job = job or Job()
     with writing_cache(cached_name(base), job) as path:
-        if not (path.is_file() and fingerprint(path) == base.sha256):
+        if not (path.is_file() and _sha256(path) == base.sha256):
             _download(base, path, job)
         return path
 
@@ -121,7 +131,7 @@ def _download(base: Base, path: Path, job: Job) -> None:
             f"cannot download the model ({cause}). Connect to the internet and run again to resume, or save "
             f"{page(base)} in a folder, as {base.own_names[0]}, and set {BASE_VARIABLE} to that folder"
         ) from error
-    if fingerprint(partial) != base.sha256:
+    if _sha256(partial) != base.sha256:
         partial.unlink()
         raise ModelError("the downloaded model was corrupt (wrong checksum) and has been deleted; run again to retry")
     partial.replace(path)

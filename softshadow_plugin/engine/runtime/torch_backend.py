@@ -1,16 +1,17 @@
 """The networks in torch: the path for CUDA and MPS, and the reference that the CPU's export is tested against."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from softshadow_models.checkpoint import CheckpointError
+from softshadow_models.contracts import ShadowModel
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.errors import ModelError
+from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs
 
 
 class TorchBackend:
@@ -26,22 +27,20 @@ class TorchBackend:
         except CheckpointError as error:
             raise ModelError(f"{checkpoint}: {error}") from error
         self.device = device
+        self._turn = threading.Lock()  # two threads on MPS abort the process
 
     @torch.inference_mode()
-    def encode(self, photo: Floats) -> list[Floats]:
-        return _arrays(*self.model.masker.encode(*self._tensors(photo)))
-
-    @torch.inference_mode()
-    def decode(self, features: list[Floats], points: Floats, labels: NDArray[np.int64]) -> list[Floats]:
-        return _arrays(self.model.masker.decode(self._tensors(*features), *self._tensors(points, labels)))
-
-    @torch.inference_mode()
-    def remove(self, features: list[Floats], photo: Floats, mask: Floats) -> list[Floats]:
-        return _arrays(self.model.remover(*self._tensors(photo, mask), self._tensors(*features)))
-
-    def _tensors(self, *arrays: Floats) -> list[Tensor]:
-        return [torch.from_numpy(array).to(self.device) for array in arrays]
+    def run(self, graph: Graph, features: Features, inputs: Inputs) -> list[Floats]:
+        with self._turn:
+            maps = [torch.from_numpy(feature).to(self.device) for feature in features]
+            given = {name: torch.from_numpy(array).to(self.device) for name, array in inputs.items()}
+            return [output.cpu().numpy() for output in call(self.model, graph, maps, given)]
 
 
-def _arrays(*tensors: Tensor) -> list[Floats]:
-    return [tensor.cpu().numpy() for tensor in tensors]
+def call(model: ShadowModel, graph: Graph, features: list[Tensor], inputs: dict[str, Tensor]) -> list[Tensor]:
+    """What each graph is, in terms of the contracts."""
+    if graph == "encode":
+        return model.masker.encode(**inputs)
+    if graph == "decode":
+        return [model.masker.decode(features, **inputs)]
+    return [model.remover(features=features, **inputs)]

@@ -13,19 +13,24 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from functools import partial
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from softshadow_plugin.core.errors import ModelError, SoftShadowError
 from softshadow_plugin.core.job import Job
 
-CALLS = ("encode", "decode", "remove")
+if TYPE_CHECKING:  # the app starts the child before it imports NumPy
+    from softshadow_plugin.core.arrays import Floats
+    from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs, ModelFile, Runner
+
 SAME = "the features of the last call"
 """Stands in for megabytes that the child already has."""
 
 
 class NetworkProcess:
-    """Once `wait` has returned, any thread may use it as a `Networks`."""
+    """Once `wait` has returned, any thread may use it as a `Runner`."""
+
+    model: "ModelFile"
+    device: str
 
     def __init__(self, model: str, device: str) -> None:
         self._child = subprocess.Popen(
@@ -39,12 +44,23 @@ class NetworkProcess:
         self._features: object = None
         self.pid = self._child.pid
         self.warnings: queue.SimpleQueue[str] = queue.SimpleQueue()
-        self.encode, self.decode, self.remove = (partial(self._call, name) for name in CALLS)
 
     def wait(self, job: Job) -> None:
         """Until the networks have loaded, passing on the progress of a download."""
         with self._turn:
-            vars(self).update(self._reply(job))
+            self.model = self._reply(job)
+
+    def expect(self, photos: int) -> None:
+        with self._turn:
+            self._ask("expect", photos)
+
+    def run(self, graph: "Graph", features: "Features", inputs: "Inputs") -> "list[Floats]":
+        with self._turn:
+            sent = SAME if features is self._features else features
+            self._features = None
+            outputs = self._ask("run", graph, sent, inputs)
+            self._features = outputs if graph == "encode" else features
+            return outputs
 
     @property
     def alive(self) -> bool:
@@ -61,14 +77,10 @@ class NetworkProcess:
         with self._turn:
             self._replies.close()
 
-    def _call(self, name: str, first: Any, *rest: Any) -> Any:
-        with self._turn:
-            with suppress(OSError, ValueError):  # a child that has gone is noticed when its reply is read
-                _send(self._requests, (name, SAME if first is self._features else first, rest))
-            self._features = None
-            answer = self._reply(Job())
-            self._features = answer if name == "encode" else first
-            return answer
+    def _ask(self, *request: object) -> Any:
+        with suppress(OSError, ValueError):  # a child that has gone is noticed when its reply is read
+            _send(self._requests, request)
+        return self._reply(Job())
 
     def _reply(self, job: Job) -> Any:
         while True:
@@ -79,7 +91,8 @@ class NetworkProcess:
                 self._child.wait()
                 raise ModelError("the model stopped unexpectedly, perhaps for lack of memory") from error
             if kind == "answer":
-                return value
+                self.device, answer = value
+                return answer
             if kind == "error":
                 raise ModelError(value)
             if kind == "warning":
@@ -101,29 +114,33 @@ class _Child(logging.Handler):
         self._requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._job = Job(self._report)
         self._reported = 0.0
+        self._features: Features = []
 
     def serve(self, model: str, device: str) -> None:
         logging.getLogger("softshadow").addHandler(self)
         try:
-            from softshadow_plugin.engine.runtime.networks import Networks
+            from softshadow_plugin.engine.runtime.local import LocalRunner
 
             # On Windows, NumPy's import hangs while another thread is reading standard input.
             threading.Thread(target=self._listen, daemon=True).start()
-            networks = Networks(model, device, self._job)
+            runner = LocalRunner(model, device, self._job)
         except Exception as error:
             self._fail(error)
             return
-        self._tell("answer", {name: value for name, value in vars(networks).items() if not name.startswith("_")})
-        features = None
+        self._tell("answer", (runner.device, runner.model))
         while request := self._requests.get():
-            name, first, rest = request
+            name, *arguments = request
             try:
-                first = features if isinstance(first, str) else first
-                answer = getattr(networks, name)(first, *rest)
-                features = answer if name == "encode" else first
-                self._tell("answer", answer)
+                answer = self._run(runner, *arguments) if name == "run" else runner.expect(*arguments)
+                self._tell("answer", (runner.device, answer))
             except Exception as error:
                 self._fail(error)
+
+    def _run(self, runner: "Runner", graph: "Graph", sent: "Features | str", inputs: "Inputs") -> "list[Floats]":
+        features = self._features if isinstance(sent, str) else sent
+        outputs = runner.run(graph, features, inputs)
+        self._features = outputs if graph == "encode" else features
+        return outputs
 
     def emit(self, record: logging.LogRecord) -> None:
         self._tell("warning", record.getMessage())
