@@ -24,6 +24,15 @@ SAM2_TINY = Base(
     sha256="48c14467e5cf9e51870511feb72c89688e82dd74523142c0538b663e193ac2a7",
 )
 
+DINOV2_SMALL = Base(
+    repository="facebook/dinov2-with-registers-small",
+    revision="0d9846e56b43a21fa46d7f3f5070f0506a5795a9",
+    filename="model.safetensors",
+    size=88_256_200,
+    sha256="78e7f952c5af83cf6da38f08ff52b062bbe00c1adf39c4c7e0361969f27abae7",
+    own_names=("dinov2-with-registers-small.safetensors",),
+)
+
 SAM_B = Base(
     repository="facebook/sam-vit-base",
     revision="70c1a07f894ebb5b307fd9eaaee97b9dfc16068f",
@@ -49,4 +58,4 @@ SAM_H = Base(
     own_names=("sam-vit-huge.safetensors", "sam_vit_h_4b8939.pth"),
 )
 
-BASES = {base.repository: base for base in [SAM2_TINY, SAM_B, SAM_L, SAM_H]}
+BASES = {base.repository: base for base in [SAM2_TINY, DINOV2_SMALL, SAM_B, SAM_L, SAM_H]}

@@ -22,10 +22,14 @@ class Masker(nn.Module, ABC):
 
     @abstractmethod
     def decode(self, features: list[Tensor], points: Tensor, labels: Tensor) -> Tensor:
-        """Logits (B, 1, R, R) of the soft mask, where R is the remover's size.
+        """Logits (B, C, R, R) of soft masks, where R is the remover's size.
+
+        Channel 0 is the shadows that spoil the photo, as the prompts correct them. Channel 1, if there is one, is every
+        cast shadow whatever the prompts.
 
         `points` is (B, N, 2): x and y as shares of the width and height. `labels` is (B, N) int64, each ADD, KEEP or
-        EMPTY. N is at least PROMPT_SLOTS, and all slots are EMPTY when there is no prompt.
+        EMPTY. N is at least PROMPT_SLOTS, and all slots are EMPTY when there is no prompt. If the checkpoint
+        `takes_boxes`, the first two slots may be BOX_START and BOX_END, which ask for every shadow in that box.
         """
 
 
@@ -38,7 +42,9 @@ class Remover(nn.Module, ABC):
     def forward(self, photo: Tensor, mask: Tensor, features: list[Tensor]) -> Tensor:
         """Natural log (B, 3, S, S) of the gain on sRGB values, from a soft mask (B, 1, S, S) in 0..1.
 
-        It is exactly 0 far from the mask. The engine takes negative values as 0; they are left in for the gradient.
+        Three more channels, if there are any, are a smooth offset: the result is (photo + offset) * gain - offset. The
+        log gain is exactly 0 far from the mask. The engine takes negative values as 0; they are left in for the
+        gradient.
         """
 
 

@@ -1,4 +1,4 @@
-"""The default remover: a small U-Net that corrects the physical first guess at the gain."""
+"""A remover that is a small U-Net that corrects the physical first guess at the gain."""
 
 from itertools import pairwise
 
@@ -7,23 +7,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from softshadow_models.contracts import Remover
+from softshadow_models.layers import Residual, channels_last
 from softshadow_models.matcher import Matcher
 from softshadow_models.physics import first_guess, support
 
 WIDTHS = (16, 32, 64, 128, 192)
 FEATURE_WIDTHS = (32, 64, 256)
 HEAD_WIDTH = 32
-
-
-class Residual(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.a, self.b = nn.Conv2d(width, width, 3, padding=1), nn.Conv2d(width, width, 3, padding=1)
-        nn.init.zeros_(self.b.weight)
-
-    def forward(self, x: Tensor) -> Tensor:
-        change: Tensor = self.b(F.silu(self.a(x)))
-        return x + change
 
 
 class Context(nn.Module):
@@ -67,12 +57,17 @@ class Relighter(Remover):
         self.matcher = Matcher(WIDTHS[2]) if matching else None
 
     def forward(self, photo: Tensor, mask: Tensor, features: list[Tensor]) -> Tensor:
+        return self.estimate(photo, mask, features)[0]
+
+    def estimate(self, photo: Tensor, mask: Tensor, features: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """The log gain, and the decoder's maps from the finest down."""
+        size = photo.shape[-1]
         with torch.autocast(photo.device.type, enabled=False):
             prior = first_guess(photo, mask)
             guess = (photo * prior.exp() + 0.02).log()
-            detail = guess - F.interpolate(F.avg_pool2d(guess, self.size // 14), size=self.size, mode="bilinear")
+            detail = guess - F.interpolate(F.avg_pool2d(guess, size // 14), size=size, mode="bilinear")
         seen = torch.cat([guess + 1, detail * 4, prior, mask * 2], 1)
-        x = self.stem(seen.contiguous(memory_format=torch.channels_last))  # torch's convolutions are faster that way
+        x = self.stem(channels_last(seen))
         skips = []
         for level, (down, encoder) in enumerate(zip(self.down, self.encoders, strict=True)):
             skips.append(x)
@@ -88,4 +83,4 @@ class Relighter(Remover):
         log_gain: Tensor = (prior + 0.25 * self.head(x).float()) * reach
         if self.matcher is not None:
             log_gain = log_gain + self.matcher(photo * log_gain.clamp(max=4).exp(), mask, skips[2]) * reach
-        return log_gain
+        return log_gain, skips

@@ -32,7 +32,7 @@ class Sam2Masker(Masker):
 
     def __init__(self, sam: Sam2Model, size: int, mask_size: int) -> None:
         super().__init__()
-        self.size, self.mask_size = size, mask_size
+        self.size, self.sam_size, self.mask_size = size, size, mask_size
         self.sam: Any = sam.requires_grad_(False)
         targets = ["attn.qkv", "attn.proj", "mlp.proj_in", "mlp.proj_out"]
         lora = LoraConfig(r=LORA_RANK, lora_alpha=LORA_RANK, target_modules=targets)
@@ -52,7 +52,7 @@ class Sam2Masker(Masker):
 
     def decode(self, features: list[Tensor], points: Tensor, labels: Tensor) -> Tensor:
         with torch.autocast(points.device.type, enabled=False):  # half precision would blur the positions
-            pixels = points * self.size - 0.5
+            pixels = points * self.sam_size - 0.5
             sparse, dense = self.sam.prompt_encoder(pixels[:, None], labels[:, None], None, None)
         position = self.position.expand(points.shape[0], -1, -1, -1)
         logits = self.sam.mask_decoder(features[2], position, sparse, dense, False, features[:2])[0][:, 0]
