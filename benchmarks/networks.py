@@ -24,7 +24,7 @@ def least_seconds() -> float:
     """The default model's operations, at the rate at which this machine multiplies matrices."""
     matrix = np.random.default_rng(0).random((2048, 2048), np.float32)
     rate = 2 * len(matrix) ** 3 / min(clocked(lambda: matrix @ matrix) for _ in range(8))
-    model = builder.load_for_inference(SHIPPED["default"], store.base_of(store.describe(SHIPPED["default"])))
+    model = builder.load_for_inference(SHIPPED["default"], store.bases_of(store.describe(SHIPPED["default"])))
     with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
         _run(model)
     print(f"the networks: {counter.get_total_flops() / 1e9:.1f} GFLOP; this machine: {rate / 1e9:.0f} GFLOP/s")
@@ -35,7 +35,7 @@ def least_seconds() -> float:
 def time_papers() -> None:
     """In torch, with untrained weights, which take as long as trained ones. It downloads SAM ViT-H, 2.6 GB."""
     lg, softshadow = (builder.ARCHITECTURES[name].usual for name in ("lg-shadownet", "softshadow-diffusion"))
-    generator, photo = builder.build(lg, None).get_submodule("masker.generator"), torch.rand(1, 3, 480, 640)
+    generator, photo = builder.build(lg, ()).get_submodule("masker.generator"), torch.rand(1, 3, 480, 640)
     print(f"LG-ShadowNet, 640 x 480: {typical(lambda: clocked(lambda: generator(both_modules(photo)))):.1f} s")
-    model = builder.build(softshadow, store.base_of(softshadow)).eval()
+    model = builder.build(softshadow, store.bases_of(softshadow)).eval()
     print(f"SoftShadow with ViT-H, a 256 px result: {clocked(lambda: _run(model)):.0f} s", flush=True)

@@ -17,9 +17,9 @@ from softshadow_models.dual_masker import DINO_GRID, DualMasker
 from softshadow_models.papers.diffusion import PREDICTIONS, DiffusionRemover
 from softshadow_models.papers.lg_networks import CONNECTIONS, GuidedGenerator
 from softshadow_models.papers.lg_shadownet import LgMasker, LgRemover
-from softshadow_models.second_pass import TwoPassRelighter
 from softshadow_models.relighter import Relighter
 from softshadow_models.sam2_masker import Sam2Masker, load_sam2
+from softshadow_models.second_pass import TwoPassRelighter
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,15 @@ ARCHITECTURES = {
     for architecture in (
         Architecture(
             _sam2_dinov2,
-            ModelInfo("sam2-dinov2", 448, 448, SAM2_TINY.repository, second_base=DINOV2_SMALL.repository, takes_boxes=True, least_peak=0.8),
+            ModelInfo(
+                "sam2-dinov2",
+                448,
+                448,
+                SAM2_TINY.repository,
+                second_base=DINOV2_SMALL.repository,
+                takes_boxes=True,
+                least_peak=0.8,
+            ),
             (SAM2_TINY.repository,),
             size_step=448,
         ),

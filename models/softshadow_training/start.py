@@ -44,8 +44,8 @@ def starting_model(recipe: Recipe, info: ModelInfo) -> ShadowModel:
     start = store.find_checkpoint(recipe.start) if recipe.start else None
     try:
         if start and store.describe(start) == info:
-            return builder.load(start, store.base_of(info))
-        model = builder.build(info, store.base_of(info))
+            return builder.load(start, store.bases_of(info))
+        model = builder.build(info, store.bases_of(info))
     except CheckpointError as error:
         raise TrainingError(f"{start or recipe.architecture}: {error}") from error
     if start:

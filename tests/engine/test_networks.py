@@ -20,7 +20,7 @@ def in_torch(networks):
     """The GPU's code path, run on the CPU."""
     twin = Networks(device="cpu")
     twin._runner._runner._backend = torch_backend.TorchBackend(
-        networks.checkpoint, lambda: store.base_of(networks.info), "cpu"
+        networks.checkpoint, lambda: store.bases_of(networks.info), "cpu"
     )
     return twin
 
@@ -86,7 +86,7 @@ def test_a_checkpoint_that_cannot_be_used_is_named(networks, tmp_path, metadata,
 @pytest.fixture
 def empty_cache(networks, tmp_path, monkeypatch):
     """A cache with no export, and SAM's weights in a named folder."""
-    (tmp_path / "model.safetensors").symlink_to(store.base_of(networks.info))
+    (tmp_path / "model.safetensors").symlink_to(store.bases_of(networks.info)[0])
     monkeypatch.setenv(store.BASE_VARIABLE, str(tmp_path))
     monkeypatch.setenv(store.CACHE_VARIABLE, str(tmp_path / "cache"))
     return onnx_cache.export_folder(networks.checkpoint)

@@ -48,6 +48,6 @@ def test_the_export_matches_torch(paper_checkpoint, slots):
         return np.dstack([mask, networks.remove(features, squashed(PHOTO, networks.info.remover_size), mask)])
 
     exported = run()
-    networks._runner._runner._backend = TorchBackend(paper_checkpoint, lambda: store.base_of(networks.info), "cpu")
+    networks._runner._runner._backend = TorchBackend(paper_checkpoint, lambda: store.bases_of(networks.info), "cpu")
     assert exported[..., 1:].max() > 0.1
     assert np.abs(exported - run()).max() < 4e-3

@@ -52,5 +52,5 @@ def test_a_gpu_that_torch_cannot_use(monkeypatch):
 
 def test_a_corrupt_download_is_found_where_the_engine_keeps_it(monkeypatch):
     monkeypatch.setattr(store, "_download", lambda _base, path, _job: path.write_bytes(b"cut off"))
-    path = store.base_of(store.describe(store.find_checkpoint("default")))
+    path = store.bases_of(store.describe(store.find_checkpoint("default")))[0]
     assert f"{path} is corrupt" in fault()

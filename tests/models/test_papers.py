@@ -24,7 +24,7 @@ def count(network):
 
 def test_the_networks_have_the_published_weight_counts():
     lg, diffusion = (builder.ARCHITECTURES[name].usual for name in ("lg-shadownet", "softshadow-diffusion"))
-    generator = builder.build(lg, None).masker.generator
+    generator = builder.build(lg, ()).masker.generator
     assert (count(generator.lightness), count(generator.colour)) == (2_844_289, 2_850_563)
     assert count(Discriminator(3, lg.width)) == 694_241
     with torch.device("meta"):

@@ -33,7 +33,7 @@ class LocalRunner:
         from softshadow_plugin.engine.runtime.torch_backend import TorchBackend
 
         try:
-            self._backend: Backend = TorchBackend(self.checkpoint, lambda: store.base_of(self.info, job), self.device)
+            self._backend: Backend = TorchBackend(self.checkpoint, lambda: store.bases_of(self.info, job), self.device)
         except RuntimeError as error:
             self._fall_back(error, job)
 

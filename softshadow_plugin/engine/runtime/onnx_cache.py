@@ -31,8 +31,7 @@ def exported(checkpoint: Path, job: Job) -> Path:
     folder = export_folder(checkpoint)
     if folder.is_dir():
         return folder
-    base = store.base_of(store.describe(checkpoint), job)
-    sources = [checkpoint, base] if base else [checkpoint]
+    sources = [checkpoint, *store.bases_of(store.describe(checkpoint), job)]
     with store.writing_cache("onnx", job) as root:
         if not folder.is_dir():
             partial = root / "partial"

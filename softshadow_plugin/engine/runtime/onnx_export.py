@@ -29,8 +29,8 @@ class _Graph(nn.Module):
         return self.call(self.network, *inputs)
 
 
-def export(folder: Path, checkpoint: Path, base: Path | None = None) -> None:
-    model = load_for_inference(checkpoint, base)
+def export(folder: Path, checkpoint: Path, *bases: Path) -> None:
+    model = load_for_inference(checkpoint, bases)
     photo, small = (torch.rand(1, 3, part.size, part.size) for part in (model.masker, model.remover))
     features = {f"feature{i}": feature.contiguous() for i, feature in enumerate(model.masker.encode(photo))}
     points, labels = no_prompts(1)

@@ -45,14 +45,14 @@ def describe(checkpoint: Path) -> ModelInfo:
         info = ModelInfo.read(checkpoint)
     except CheckpointError as error:
         raise ModelError(f"{checkpoint}: {error}") from error
-    if info.base_model and info.base_model not in BASES:
-        raise ModelError(f"{checkpoint}: its base model, {info.base_model}, is unknown to this release")
+    if unknown := [name for name in info.bases if name not in BASES]:
+        raise ModelError(f"{checkpoint}: its base model, {unknown[0]}, is unknown to this release")
     return info
 
 
-def base_of(info: ModelInfo, job: Job | None = None) -> Path | None:
-    """The weights file that a model is built on, if it has one."""
-    return base_weights(BASES[info.base_model], job) if info.base_model else None
+def bases_of(info: ModelInfo, job: Job | None = None) -> list[Path]:
+    """The weights files that a model is built on."""
+    return [base_weights(BASES[name], job) for name in info.bases]
 
 
 @contextmanager

@@ -17,13 +17,13 @@ from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs
 class TorchBackend:
     """Raises RuntimeError when the device fails."""
 
-    def __init__(self, checkpoint: Path, base: Callable[[], Path | None], device: str) -> None:
+    def __init__(self, checkpoint: Path, bases: Callable[[], list[Path]], device: str) -> None:
         if not torch.get_device_module(device).is_available():
             raise RuntimeError(f"torch {torch.__version__} finds no such device")
         from softshadow_models.builder import load_for_inference  # seconds of importing, so only after the check
 
         try:
-            self.model = load_for_inference(checkpoint, base()).to(device)
+            self.model = load_for_inference(checkpoint, bases()).to(device)
         except CheckpointError as error:
             raise ModelError(f"{checkpoint}: {error}") from error
         self.device = device
