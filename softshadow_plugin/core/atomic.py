@@ -1,9 +1,9 @@
-"""Writes that either finish or leave nothing behind."""
+"""Writes that either finish or leave nothing behind, and that show nobody what they could not already read."""
 
 import os
 import secrets
-import shutil
-from collections.abc import Callable, Iterator
+import stat
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -17,10 +17,7 @@ _witness: ContextVar[Callable[[Path], None]] = ContextVar("witness", default=lam
 
 @contextmanager
 def witnessed(witness: Callable[[Path], None]) -> Iterator[None]:
-    """Show `witness` each file that this thread writes, once it is whole and before it takes its name.
-
-    The witness gets a path from which to read the contents, and stops the write by raising.
-    """
+    """Show `witness` each file that this thread writes, once it is whole and before it takes its name."""
     token = _witness.set(witness)
     try:
         yield
@@ -29,59 +26,85 @@ def witnessed(witness: Callable[[Path], None]) -> Iterator[None]:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a hidden path beside `path`, and move it there once the block has written it without error."""
-    with _partial(path) as partial:
+def atomic_write(path: Path, source: Path | None = None, *, dated: bool = True) -> Iterator[Path]:
+    """Yield an empty, hidden file beside `path`, and move it there once the block has written it without error.
+
+    From its first byte, the file is no more readable than `source` or than the file that it replaces. If `dated`, it
+    gets the modification time of `source`.
+    """
+    with staged(path, [source] if source else []) as partial:
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
+        if source and dated:
+            copy_time(source, partial)
         _witness.get()(partial)
-
-
-@contextmanager
-def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """Like `atomic_write`, but yield an open file. On Linux it has no name until it is whole, so a kill leaves none."""
-    unnamed = _open_unnamed(path.parent)
-    if unnamed is None:
-        with atomic_write(path) as partial, partial.open("wb") as file:
-            yield file
-        return
-    with os.fdopen(unnamed, "wb") as file:
-        yield file
-        file.flush()
-        os.fsync(unnamed)
-        contents = Path(f"/proc/self/fd/{unnamed}")
-        _witness.get()(contents)
-        if not _link(unnamed, contents, path):
-            with _partial(path) as partial:
-                if not _link(unnamed, contents, partial):
-                    shutil.copyfile(contents, partial)
-
-
-def _link(descriptor: int, contents: Path, path: Path) -> bool:
-    """False if the name is taken, or the system allows no links."""
-    try:
-        # An absolute path ignores src_dir_fd, but giving one makes Python call linkat, which follows the link.
-        os.link(contents, path, src_dir_fd=descriptor)
-    except OSError:
-        return False
-    return True
-
-
-@contextmanager
-def _partial(path: Path) -> Iterator[Path]:
-    partial = path.with_name(PARTIAL_PATTERN.replace("*", secrets.token_hex(6)))
-    try:
-        yield partial
         partial.replace(path)
+
+
+@contextmanager
+def atomic_file(path: Path, source: Path | None = None, *, dated: bool = True) -> Iterator[BinaryIO]:
+    """Like `atomic_write`, but yield an open file."""
+    with atomic_write(path, source, dated=dated) as partial, partial.open("wb") as file:
+        yield file
+
+
+@contextmanager
+def staged(path: Path, sources: Iterable[Path] = ()) -> Iterator[Path]:
+    """Yield an empty, hidden file that may take the place of `path`. It is deleted unless the block renames it."""
+    partial = path.with_name(PARTIAL_PATTERN.replace("*", secrets.token_hex(6)))
+    limits = _statuses([path, *sources])
+    try:
+        partial.touch(_allowed_mode(0o666, None, limits), exist_ok=False)
+        _restrict(partial, limits)
+        yield partial
     finally:
         with suppress(OSError):
             partial.unlink()
 
 
-def _open_unnamed(folder: Path) -> int | None:
-    if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
-        # FAT and most network disks have no unnamed files. Any other error comes again with the named one.
+def make_folder(folder: Path, sources: Iterable[Path] = ()) -> None:
+    """Make the folder if it is missing, no more open than the folders `sources`."""
+    if not folder.is_dir():
+        limits = _statuses(sources)
+        folder.mkdir(_allowed_mode(0o777, None, limits), parents=True, exist_ok=True)
+        _restrict(folder, limits)
+
+
+def restrict(path: Path, sources: Iterable[Path]) -> None:
+    """Take from the group and from others whatever one of `sources` denies them."""
+    _restrict(path, _statuses(sources))
+
+
+def copy_time(source: Path, path: Path) -> None:
+    # The source may have gone since it was read, and some network disks let nobody set a time.
+    with suppress(OSError):
+        status = source.stat()
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _statuses(paths: Iterable[Path]) -> list[os.stat_result]:
+    found = []
+    for path in paths:
         with suppress(OSError):
-            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666)
-    return None
+            found.append(path.stat())
+    return found
+
+
+def _restrict(path: Path, limits: list[os.stat_result]) -> None:
+    # FAT and some network disks have no permissions to change.
+    with suppress(OSError):
+        status = path.stat()
+        mode = stat.S_IMODE(status.st_mode)
+        if (allowed := _allowed_mode(mode, status.st_gid, limits)) != mode:
+            path.chmod(allowed)
+
+
+def _allowed_mode(mode: int, group: int | None, limits: list[os.stat_result]) -> int:
+    """`mode` within the limits. The owner keeps every right, so that the result of a read-only photo can be edited."""
+    for limit in limits:
+        others = limit.st_mode & stat.S_IRWXO
+        # To a file of another group, the members of ours are just others.
+        members = limit.st_mode & stat.S_IRWXG if group in (None, limit.st_gid) else others << 3
+        mode &= ~(stat.S_IRWXG | stat.S_IRWXO) | members | others
+    return mode
