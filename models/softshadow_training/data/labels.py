@@ -1,0 +1,55 @@
+"""A labelled set: real photos that have masks, or a word for the whole photo, and no shadow-free truth."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+from softshadow_plugin.core.arrays import Pixels
+from softshadow_training.errors import TrainingError
+
+MASK, MINOR, NONE = LABELS = "mask", "minor", "none"
+
+
+@dataclass(frozen=True)
+class Label:
+    photo: Path
+    label: str
+    """One of LABELS. A minor photo has small or diffuse shadows, which do not spoil it and are not outlined."""
+    group: str
+    split: str
+    top: float
+    bottom: float
+    """The shares of the upright photo's height between which it is labelled."""
+    mask: Path
+    """Red marks the shadows that spoil the photo, green every cast shadow, and blue what is unknown."""
+
+    def cropped(self, photo: Pixels) -> Pixels:
+        return photo[round(self.top * len(photo)) : round(self.bottom * len(photo))]
+
+
+def read_labels(folder: Path) -> list[Label]:
+    """The rows of `labels.csv`. Only the columns `name` and `label` are required."""
+    table = folder / "labels.csv"
+    try:
+        with table.open(newline="", encoding="utf-8-sig") as file:
+            labels = [_label(folder, row) for row in csv.DictReader(file)]
+    except OSError as error:
+        raise TrainingError(f"{table}: {error.strerror}") from error
+    except (KeyError, TypeError, ValueError, csv.Error) as error:
+        raise TrainingError(f"{table}: it must be a CSV file with the columns name and label") from error
+    if odd := [label for label in labels if label.label not in LABELS]:
+        raise TrainingError(f"{table}: the label of {odd[0].photo.name} must be one of {', '.join(LABELS)}")
+    return labels
+
+
+def _label(folder: Path, row: dict[str, str]) -> Label:
+    name = Path(row["name"])
+    return Label(
+        photo=folder / "photos" / name,
+        label=row["label"],
+        group=row.get("group") or "",
+        split=row.get("split") or "train",
+        top=float(row.get("top") or 0),
+        bottom=float(row.get("bottom") or 1),
+        mask=folder / "masks" / name.with_suffix(".png"),
+    )
