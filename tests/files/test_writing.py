@@ -12,12 +12,12 @@ from PIL import Image
 
 from files.tools import exiftool, picture, psnr, saved, tags
 from scenes import ground
-from softshadow_plugin.core import atomic
 from softshadow_plugin.core.arrays import from_floats
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files import jpeg, photo_from_array, read_photo, spaces, write_photo
-from softshadow_plugin.core.files.exif import UNDEFINED, Exif, Tag, Value
+from softshadow_plugin.core.files import photo_from_array, read_photo, spaces, write_photo
+from softshadow_plugin.core.files.codecs import jpeg
 from softshadow_plugin.core.files.formats import WRITABLE
+from softshadow_plugin.core.files.metadata.exif import UNDEFINED, Exif, Tag, Value
 from softshadow_plugin.core.files.stored import interleave
 from softshadow_plugin.core.photo import Encoding
 
@@ -173,15 +173,10 @@ def test_the_original_is_never_replaced(tmp_path):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("lacking", [None, "unnamed files", "links"])
-def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, lacking):
+def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    if lacking == "links":
-        monkeypatch.setattr(atomic, "_link", lambda *arguments: False)
-    if lacking == "unnamed files":
-        monkeypatch.setattr(atomic, "_open_unnamed", lambda folder: None)
     path = tmp_path / "a.png"
     for shade in (1, 2):
         write_photo(photo_from_array(np.full((4, 4), shade, np.uint8)), path)

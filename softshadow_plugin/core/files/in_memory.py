@@ -9,8 +9,8 @@ from PIL import Image
 
 from softshadow_plugin.core.arrays import Pixels, from_floats, to_floats
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files.describing import finish
-from softshadow_plugin.core.files.exif import JPEG_PREFIX, Exif, Tag
+from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX, Exif, Tag
+from softshadow_plugin.core.files.metadata.updating import finish
 from softshadow_plugin.core.files.stored import Refusal, Stored, check_size
 from softshadow_plugin.core.photo import Metadata, Photo
 

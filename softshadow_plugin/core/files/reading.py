@@ -14,9 +14,9 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, to_floats, white
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files.describing import finish
-from softshadow_plugin.core.files.exif import Exif, Tag
 from softshadow_plugin.core.files.formats import RAW_EXTENSIONS
+from softshadow_plugin.core.files.metadata.exif import Exif, Tag
+from softshadow_plugin.core.files.metadata.updating import finish
 from softshadow_plugin.core.files.stored import DAMAGED, Refusal, Stored
 from softshadow_plugin.core.photo import Photo, Source
 
@@ -47,7 +47,7 @@ def read_photo(path: Path) -> Photo:
         with path.open("rb") as file:
             format = _identify(file, path.suffix.lower())
             module, function = _FORMATS[format][1].split(".")
-            decode: Callable[[BinaryIO], Stored] = getattr(import_module(f"{__package__}.{module}"), function)
+            decode: Callable[[BinaryIO], Stored] = getattr(import_module(f"{__package__}.codecs.{module}"), function)
             file.seek(0)
             stored = decode(file)
         if stored.samples.dtype.kind == "f" and not np.isfinite(stored.samples.sum(dtype=np.float64)):
@@ -55,15 +55,15 @@ def read_photo(path: Path) -> Photo:
             stored.notes.append("values that were not finite became black or white")
         photo = finish(stored)
     except Refusal as error:
-        raise PhotoError(f"{path}: {error}") from error
+        raise PhotoError(str(error), path) from error
     except FileNotFoundError as error:
-        raise PhotoError(f"{path}: no such file") from error
+        raise PhotoError("no such file", path) from error
     except MemoryError as error:
-        raise PhotoError(f"{path}: there is not enough memory to open it") from error
+        raise PhotoError("there is not enough memory to open it", path) from error
     except OSError as error:
-        raise PhotoError(f"{path}: {error.strerror.lower() if error.strerror else DAMAGED}") from error
+        raise PhotoError(error.strerror.lower() if error.strerror else DAMAGED, path) from error
     except _DECODER_ERRORS as error:
-        raise PhotoError(f"{path}: {DAMAGED}") from error
+        raise PhotoError(DAMAGED, path) from error
     return replace(photo, source=Source(path.absolute(), format, stored.encoding, tuple(dict.fromkeys(stored.notes))))
 
 

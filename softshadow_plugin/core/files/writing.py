@@ -16,8 +16,8 @@ from softshadow_plugin.core.atomic import atomic_file
 from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import spaces
-from softshadow_plugin.core.files.describing import metadata_for
 from softshadow_plugin.core.files.formats import WRITABLE, Format, format_named
+from softshadow_plugin.core.files.metadata.updating import metadata_for
 from softshadow_plugin.core.files.stored import Refusal
 from softshadow_plugin.core.photo import Encoding, Photo
 
@@ -50,7 +50,7 @@ def write_photo(photo: Photo, path: Path, format: str | None = None, *, strip_me
         fitted = replace(fitted, metadata=metadata_for(fitted, name, notes), colour=_colour_to_embed(fitted, name))
         module, function = _ENCODERS[name].split(".")
         encode: Callable[[Photo, Encoding, BinaryIO], list[str]]
-        encode = getattr(import_module(f"{__package__}.{module}"), function)
+        encode = getattr(import_module(f"{__package__}.codecs.{module}"), function)
         return notes + encode(fitted, _encoding_for(photo, name), file)
 
 
@@ -62,21 +62,21 @@ def writing(path: Path, original: Path | None = None) -> Iterator[BinaryIO]:
             raise Refusal("this is the original photo, which is never replaced")
         if path.is_dir():
             raise Refusal("this is a folder")
-        with atomic_file(path) as file:
+        with atomic_file(path, original) as file:
             yield file
     except Refusal as error:
-        raise PhotoError(f"{path}: {error}") from error
+        raise PhotoError(str(error), path) from error
     except MemoryError as error:
-        raise PhotoError(f"{path}: there is not enough memory to write it") from error
+        raise PhotoError("there is not enough memory to write it", path) from error
     except OSError as error:
         raise write_error(path, error) from error
 
 
 def write_error(path: Path, error: OSError) -> PhotoError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return DiskFull(f"{path}: the disk is full; make room and try again")
+        return DiskFull("the disk is full; make room and try again", path)
     cause = "its folder does not exist" if error.errno == errno.ENOENT else (error.strerror or str(error)).lower()
-    return PhotoError(f"{path}: cannot be written: {cause}")
+    return PhotoError(f"cannot be written: {cause}", path)
 
 
 def _encoding_for(photo: Photo, name: str) -> Encoding:

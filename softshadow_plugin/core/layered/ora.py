@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from softshadow_plugin.core.colour import ColourSpace
-from softshadow_plugin.core.files import png
+from softshadow_plugin.core.files.codecs import png
 from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, Stack
 from softshadow_plugin.core.photo import Encoding, Photo
 

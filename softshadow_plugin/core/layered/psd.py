@@ -23,7 +23,7 @@ from psd_tools.psd.tagged_blocks import TaggedBlock, TaggedBlocks
 
 from softshadow_plugin.core import icc
 from softshadow_plugin.core.arrays import Pixels, white
-from softshadow_plugin.core.files.describing import metadata_for
+from softshadow_plugin.core.files.metadata.updating import metadata_for
 from softshadow_plugin.core.files.stored import Refusal
 from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, Stack
 from softshadow_plugin.core.photo import Photo

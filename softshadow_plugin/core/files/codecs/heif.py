@@ -9,8 +9,8 @@ import pillow_heif
 
 from softshadow_plugin.core.arrays import Pixels
 from softshadow_plugin.core.files import spaces
-from softshadow_plugin.core.files.boxes import boxes
-from softshadow_plugin.core.files.exif import JPEG_PREFIX
+from softshadow_plugin.core.files.codecs.boxes import boxes
+from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX
 from softshadow_plugin.core.files.stored import (
     DAMAGED,
     DEPTH_NOTE,
@@ -59,7 +59,7 @@ def _decode(file: BinaryIO, *, av1: bool) -> Stored:
                 spaces.refuse_hdr_transfer(transfer[0])
     if av1:
         # pillow-heif comes with no AV1 decoder.
-        from softshadow_plugin.core.files import vips
+        from softshadow_plugin.core.files.codecs import vips
 
         samples = vips.samples_of(vips.open_image(file, "heif"))
     else:
@@ -75,7 +75,7 @@ def _decode(file: BinaryIO, *, av1: bool) -> Stored:
 
 
 def _unpremultiply(samples: Pixels) -> Pixels:
-    from softshadow_plugin.core.files import vips
+    from softshadow_plugin.core.files.codecs import vips
 
     image = vips.image_of(np.ascontiguousarray(samples))
     return vips.samples_of(image.unpremultiply().rint().cast(image.format))
@@ -135,7 +135,7 @@ def encode_avif(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
     subsampling = "4:4:4" if encoding.subsampling == "4:4:4" else "4:2:0"
     if bits == 8:
         # Pillow takes EXIF as it is given, but has only 8 bits.
-        from softshadow_plugin.core.files import pillow
+        from softshadow_plugin.core.files.codecs import pillow
 
         pillow.save(photo, file, "AVIF", quality=_AVIF_QUALITY, speed=8, subsampling=subsampling)
     else:
@@ -144,7 +144,7 @@ def encode_avif(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
 
 
 def _deep_avif(photo: Photo, bits: int, subsampling: str) -> bytes:
-    from softshadow_plugin.core.files import vips
+    from softshadow_plugin.core.files.codecs import vips
 
     image, exif = vips.image_of(interleave(photo)), photo.metadata.exif or b""
     for name, data in (("icc-profile-data", photo.colour.profile), ("xmp-data", photo.metadata.xmp)):

@@ -8,9 +8,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from softshadow_plugin.core import icc
-from softshadow_plugin.core.files import photoshop, spaces, vips
-from softshadow_plugin.core.files.exif import LAYOUT_TAGS, LONG, SHORT, UNDEFINED, Exif, Tag, Value
+from softshadow_plugin.core.files import spaces
+from softshadow_plugin.core.files.codecs import vips
 from softshadow_plugin.core.files.in_memory import cmyk_to_srgb
+from softshadow_plugin.core.files.metadata import photoshop
+from softshadow_plugin.core.files.metadata.exif import LAYOUT_TAGS, LONG, SHORT, UNDEFINED, Exif, Tag, Value
 from softshadow_plugin.core.files.stored import FRAMES_NOTE, Refusal, Stored, check_size, interleave
 from softshadow_plugin.core.photo import Encoding, Metadata, Photo
 

@@ -6,8 +6,9 @@ from typing import BinaryIO
 
 import numpy as np
 
-from softshadow_plugin.core.files import jpeg, spaces
-from softshadow_plugin.core.files.boxes import boxes
+from softshadow_plugin.core.files import spaces
+from softshadow_plugin.core.files.codecs import jpeg
+from softshadow_plugin.core.files.codecs.boxes import boxes
 from softshadow_plugin.core.files.stored import (
     DAMAGED,
     FRAMES_NOTE,

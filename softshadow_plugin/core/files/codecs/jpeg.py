@@ -12,9 +12,10 @@ import simplejpeg
 from PIL import Image, JpegImagePlugin
 
 from softshadow_plugin.core.arrays import Pixels
-from softshadow_plugin.core.files import exif, photoshop, spaces
-from softshadow_plugin.core.files.exif import Exif, Tag
+from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.files.in_memory import cmyk_to_srgb
+from softshadow_plugin.core.files.metadata import exif, photoshop
+from softshadow_plugin.core.files.metadata.exif import Exif, Tag
 from softshadow_plugin.core.files.stored import (
     DAMAGED,
     DEPTH_NOTE,
@@ -112,7 +113,7 @@ def _profile(segments: Segments) -> bytes | None:
 def _metadata(segments: Segments) -> Metadata:
     packet = next(iter(_bodies(segments, _XMP)), None)
     if packet and (parts := sorted(part for part in _bodies(segments, _EXTENDED_XMP) if part[:32] in packet)):
-        from softshadow_plugin.core.files import xmp
+        from softshadow_plugin.core.files.metadata import xmp
 
         packet = xmp.join(packet, b"".join(part[40:] for part in parts))
     iptc, resources = photoshop.unpack(b"".join(_bodies(segments, _PHOTOSHOP)))
@@ -213,7 +214,7 @@ def _xmp_segments(packet: bytes, notes: list[str]) -> Iterator[bytes]:
     if len(packet) <= room:
         yield _segment(_XMP, packet)
         return
-    from softshadow_plugin.core.files import xmp
+    from softshadow_plugin.core.files.metadata import xmp
 
     halves = xmp.split(packet, room)
     if halves is None:

@@ -9,8 +9,8 @@ from PIL import Image
 
 from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_plugin.core.files import spaces
-from softshadow_plugin.core.files.exif import JPEG_ROOM, LAYOUT_TAGS, LONG, SHORT, UNDEFINED, Exif, Tag, Value
 from softshadow_plugin.core.files.formats import WRITABLE
+from softshadow_plugin.core.files.metadata.exif import JPEG_ROOM, LAYOUT_TAGS, LONG, SHORT, UNDEFINED, Exif, Tag, Value
 from softshadow_plugin.core.files.stored import Stored
 from softshadow_plugin.core.photo import Metadata, Photo
 
@@ -25,7 +25,7 @@ def finish(stored: Stored) -> Photo:
     tags = Exif.parse(metadata.exif)
     packet = metadata.xmp or tags.blob(Tag.XMP)
     if packet:
-        from softshadow_plugin.core.files import xmp
+        from softshadow_plugin.core.files.metadata import xmp
 
         packet, notes = xmp.tidy(packet, tags.orientation if stored.turned else stored.orientation)
         stored.notes += notes

@@ -10,8 +10,10 @@ from typing import BinaryIO
 import numpy as np
 
 from softshadow_plugin.core import icc
-from softshadow_plugin.core.files import photoshop, spaces, vips
-from softshadow_plugin.core.files.exif import JPEG_PREFIX, Exif
+from softshadow_plugin.core.files import spaces
+from softshadow_plugin.core.files.codecs import vips
+from softshadow_plugin.core.files.metadata import photoshop
+from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX, Exif
 from softshadow_plugin.core.files.stored import FRAMES_NOTE, Stored, check_size, interleave
 from softshadow_plugin.core.photo import Encoding, Metadata, Photo
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from softshadow_plugin.core import icc
-from softshadow_plugin.core.files import spaces, tiff
-from softshadow_plugin.core.files.exif import JPEG_PREFIX, Exif, Tag
+from softshadow_plugin.core.files import spaces
+from softshadow_plugin.core.files.codecs import tiff
+from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX, Exif, Tag
 from softshadow_plugin.core.files.stored import DAMAGED, Refusal, Stored, check_size, missing_extra
 
 _NOTE = "the raw file was developed to 16-bit sRGB with the camera's white balance, and its maker note was dropped"

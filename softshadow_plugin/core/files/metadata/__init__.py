@@ -1,0 +1,1 @@
+"""EXIF, XMP and IPTC, apart from the formats that carry them."""
