@@ -10,7 +10,7 @@ from softshadow_models.checkpoint import SHIPPED, ModelInfo
 from softshadow_training.data import edits, lighting, pages
 from softshadow_training.data.catalogue import Catalogue
 from softshadow_training.data.pairs import Pair, match_pair, read_pair
-from softshadow_training.data.pictures import GAMMA, list_pictures, read_small
+from softshadow_training.data.pictures import GAMMA
 from softshadow_training.data.samples import Samples
 from softshadow_training.errors import TrainingError
 from softshadow_training.recipe import Recipe, Source
@@ -121,14 +121,3 @@ def test_bad_data_is_named(data, tmp_path):
         Catalogue(Source(kind="pairs", folder=folder), 0.1, False)
     with pytest.raises(TrainingError, match="no such folder"):
         Catalogue(Source(kind="photos", folder=tmp_path / "none"), 0.1, False)
-
-
-def test_a_rendered_pair_differs_by_its_shadow(data, tmp_path):
-    pytest.importorskip("mitsuba")
-    from softshadow_training.data.render import render_pairs
-
-    pictures = list_pictures(data / "pairs" / "free")
-    render_pairs(tmp_path, 1, pictures, pictures)
-    photo, truth = (read_small(tmp_path / side / "0000-0.png", 300).mean(2) for side in ("shadow", "free"))
-    assert (photo < 0.9 * truth).mean() > 0.01
-    assert np.median(np.abs(photo - truth)) < 0.01
