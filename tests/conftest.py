@@ -22,7 +22,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def networks():
-    """The shipped model on the CPU. The first use on a machine downloads SAM and exports it."""
+    """The shipped model on the CPU. The first use on a machine downloads its bases."""
     from softshadow_plugin.engine.runtime.networks import Networks
 
     return Networks.load(device="cpu")
@@ -30,7 +30,4 @@ def networks():
 
 @pytest.fixture(scope="session", params=["softshadow-diffusion", "lg-shadownet"])
 def paper_checkpoint(request):
-    """Exported for the CPU, so that no test waits for that."""
-    from softshadow_plugin.engine.runtime.networks import Networks
-
-    return Networks.load(CHECKOUT / f"models/checkpoints/{request.param}.safetensors", "cpu").checkpoint
+    return CHECKOUT / f"models/checkpoints/{request.param}.safetensors"

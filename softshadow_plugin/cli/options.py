@@ -14,8 +14,15 @@ Subparsers: TypeAlias = "argparse._SubParsersAction[Any]"
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("model")
     group.add_argument("--model", default="default", metavar="NAME|FILE", help="a shipped model or a checkpoint")
-    group.add_argument("--device", default="auto", choices=("auto", "cpu", "cuda", "mps"), help="default: auto")
-    group.add_argument("--base-dir", type=Path, metavar="FOLDER", help="take SAM's weights from here, with no download")
+    group.add_argument(
+        "--device",
+        default="auto",
+        choices=("auto", "cpu", "cuda", "mps"),
+        help="default: auto, which takes a GPU where it is quicker",
+    )
+    group.add_argument(
+        "--base-dir", type=Path, metavar="FOLDER", help="take the base models from here, with no download"
+    )
 
 
 def use_base_dir(args: argparse.Namespace) -> None:

@@ -18,6 +18,9 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from softshadow_plugin.engine.runtime import extras
+
+    extras.require("train", "training")
     from softshadow_training.recipe import read_recipe
 
     recipe = read_recipe(args.recipe)  # before torch is imported, so that a slip is reported at once

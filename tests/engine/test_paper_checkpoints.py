@@ -1,5 +1,7 @@
 """The committed checkpoints of the two papers' systems, through the ways in."""
 
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,10 +9,8 @@ from PIL import Image
 import scenes
 from softshadow_plugin import remove_shadows
 from softshadow_plugin.cli.main import main
-from softshadow_plugin.core.maps import squashed
-from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.engine.runtime.networks import Networks
-from softshadow_plugin.engine.runtime.torch_backend import TorchBackend
 
 PHOTO, FREE = scenes.pair(1500, 1000)
 
@@ -37,17 +37,7 @@ def test_the_layer_gives_the_result_and_a_keep_click_protects_a_shadow(paper_che
     assert scenes.around(result.image, removed).mean() > 1.15 * scenes.around(PHOTO, removed).mean()
 
 
-@pytest.mark.parametrize("slots", [4, 6])
-def test_the_export_matches_torch(paper_checkpoint, slots):
-    networks = Networks(paper_checkpoint, "cpu")
-    points, labels = np.full((slots, 2), 0.3, np.float32), np.array([-1] * 4 + [1, 0][: slots - 4], np.int64)
-
-    def run():
-        features = networks.encode(squashed(PHOTO, networks.info.working_size))
-        mask = networks.decode(features, points, labels)
-        return np.dstack([mask, networks.remove(features, squashed(PHOTO, networks.info.remover_size), mask)])
-
-    exported = run()
-    networks._runner._runner._backend = TorchBackend(paper_checkpoint, lambda: store.bases_of(networks.info), "cpu")
-    assert exported[..., 1:].max() > 0.1
-    assert np.abs(exported - run()).max() < 4e-3
+def test_a_plain_install_names_the_extra(paper_checkpoint, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ModelError, match=r'needs the .papers. extra; run: .* -m pip install "softshadow\[papers\]"$'):
+        Networks.load(paper_checkpoint)

@@ -1,15 +1,19 @@
 """The download, against a server on this machine."""
 
 import hashlib
+import os
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from socketserver import StreamRequestHandler, TCPServer
 
 import huggingface_hub
 import numpy as np
 import pytest
 
-from softshadow_models.bases import Base
+from softshadow_models.bases import BASES, Base
+from softshadow_models.checkpoint import ModelInfo
 from softshadow_plugin.core.errors import Cancelled, ModelError
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.runtime import store
@@ -69,6 +73,56 @@ def test_a_cancelled_download_resumes(hub):
         store.base_weights(BASE, job)
     assert store.base_weights(BASE).read_bytes() == WEIGHTS
     assert hub.starts[1] > 0
+
+
+def test_two_bases_show_as_one_download(hub, monkeypatch):
+    for name in ("maker/first", "maker/second"):
+        monkeypatch.setitem(BASES, name, replace(BASE, repository=name))
+    reports = []
+    info = ModelInfo("", 0, 0, "maker/first", second_base="maker/second")
+    paths = store.bases_of(info, Job(lambda _, done, total: reports.append((done, total))))
+    assert len(set(paths)) == 2
+    assert reports == sorted(reports) and {total for _, total in reports} == {reports[-1][0]} == {2 * BASE.size}
+
+
+class Socks(StreamRequestHandler):
+    """Agrees to a SOCKS 5 request for an IPv4 address, and then answers as the hub would."""
+
+    def handle(self):
+        self.rfile.read(3)
+        self.wfile.write(self.server.greeting)
+        if self.rfile.read(10):
+            self.wfile.write(b"\5\0\0\1" + bytes(6))
+            while self.rfile.readline().strip():
+                pass
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (BASE.size, WEIGHTS))
+
+
+@pytest.fixture
+def proxy(hub, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with TCPServer(("127.0.0.1", 0), Socks) as server:
+        server.greeting, server.address = b"\5\0", f"127.0.0.1:{server.server_address[1]}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        huggingface_hub.close_session()  # its client reads the environment once
+        yield server
+        huggingface_hub.close_session()
+        server.shutdown()
+
+
+def test_it_downloads_through_a_socks_proxy(hub, proxy, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", f"socks5://{proxy.address}")
+    assert store.base_weights(BASE).read_bytes() == WEIGHTS
+    assert hub.starts == []
+
+
+@pytest.mark.parametrize("url", ["socks5://{}", "socks4://{}", "http://{}x"])
+def test_a_proxy_that_cannot_be_used_gives_one_line(proxy, monkeypatch, url):
+    proxy.greeting = b"this is no proxy"
+    monkeypatch.setenv("ALL_PROXY", url.format(proxy.address))
+    with pytest.raises(ModelError, match=r"^cannot download.*check any proxy.*$"):
+        store.base_weights(BASE)
 
 
 def test_offline_says_what_to_do(hub, monkeypatch):

@@ -1,32 +1,38 @@
-"""The networks in ONNX Runtime: the path for the CPU."""
+"""The shipped graphs in ONNX Runtime: the path for the CPU."""
 
-import shutil
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine.runtime.onnx_cache import exported
-from softshadow_plugin.engine.runtime.onnx_runtime import load
-from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs
+from softshadow_plugin.engine.runtime import onnx_runtime
+from softshadow_plugin.engine.runtime.folding import Folded
+from softshadow_plugin.engine.runtime.graphs import ShippedGraphs, named_features
+from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs, ModelFile
 
 
 class OnnxBackend:
-    def __init__(self, checkpoint: Path, job: Job) -> None:
-        folder = exported(checkpoint, job)
+    def __init__(self, model: ModelFile, graphs: ShippedGraphs, job: Job) -> None:
+        folded = Folded(model, graphs, onnx_runtime.VERSION)
         try:
-            self._graphs = {name: load(folder / f"{name}.onnx") for name in ("encode", "decode", "remove")}
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            shutil.rmtree(folder, ignore_errors=True)
-            raise ModelError(f"the prepared model in {folder} was corrupt and has been deleted; run again") from error
+            self._sessions = _loaded(folded, job)
+        except RuntimeError:
+            if folded.is_intact():  # then the fault is the computer's, most often its memory
+                raise
+            folded.discard()
+            self._sessions = _loaded(folded, job)
 
     def run(self, graph: Graph, features: Features, inputs: Inputs) -> list[Floats]:
-        session = self._graphs[graph]
-        given = {f"feature{i}": feature for i, feature in enumerate(features)} | dict(inputs)
-        rows = [
-            session.run(None, {each.name: given[each.name][row : row + 1] for each in session.get_inputs()})
-            for row in range(len(next(iter(inputs.values()))))
-        ]
+        """The graphs take one photo a call, but a batch meant for a GPU that has just failed may arrive."""
+        session, given = self._sessions[graph], named_features(features) | dict(inputs)
+        with onnx_runtime.plain_errors():
+            rows = [
+                session.run(None, {each.name: given[each.name][row : row + 1] for each in session.get_inputs()})
+                for row in range(len(next(iter(inputs.values()))))
+            ]
         return rows[0] if len(rows) == 1 else [np.concatenate(parts) for parts in zip(*rows, strict=True)]
+
+
+def _loaded(folded: Folded, job: Job) -> dict[Graph, Any]:
+    return {graph: onnx_runtime.load(path) for graph, path in folded.paths(job).items()}

@@ -1,15 +1,32 @@
 """The one place that imports ONNX Runtime, whose official builds report to Microsoft unless told not to first."""
 
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from softshadow_plugin.core.arrays import Floats
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()
+VERSION: str = onnxruntime.__version__
 
 
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """ONNX Runtime's errors share no base but Exception."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise RuntimeError(error) from error
+
+
+@plain_errors()
 def load(graph: Path, options: Any = None) -> Any:
     options = options or onnxruntime.SessionOptions()
     options.log_severity_level = 4
@@ -17,12 +34,15 @@ def load(graph: Path, options: Any = None) -> Any:
     options.add_session_config_entry("session.force_spinning_stop", "1")
     # Repacking the weights takes longer than it saves in a dozen photos.
     options.add_session_config_entry("session.disable_prepacking", "1")
-    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=False)
 
 
-def optimise(graph: Path, target: Path) -> None:
-    """Save the graph with the fusions that suit any processor already made, which halves the time to load it."""
+@plain_errors()
+def fold(graph: Path, weights: Mapping[str, Floats], target: Path) -> None:
+    """Save the graph with its weights, its constants folded, and the fusions that suit any processor made."""
     options = onnxruntime.SessionOptions()
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(weight) for weight in weights.values()]
+    options.add_external_initializers(list(weights), values)
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(target)
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", f"{target.stem}.data")

@@ -12,7 +12,9 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from softshadow_plugin.core.errors import ModelError, SoftShadowError
@@ -128,10 +130,11 @@ class _Child(logging.Handler):
             self._fail(error)
             return
         self._tell("answer", (runner.device, runner.model))
+        methods: dict[str, Callable[..., object]] = {"run": partial(self._run, runner), "expect": runner.expect}
         while request := self._requests.get():
             name, *arguments = request
             try:
-                answer = self._run(runner, *arguments) if name == "run" else runner.expect(*arguments)
+                answer = methods[name](*arguments)
                 self._tell("answer", (runner.device, answer))
             except Exception as error:
                 self._fail(error)
@@ -151,7 +154,7 @@ class _Child(logging.Handler):
                 self._requests.put(pickle.load(sys.stdin.buffer))
         self._job.cancel()
         self._requests.put(None)
-        time.sleep(1)  # for the exporter to be stopped; a stalled download is not waited for
+        time.sleep(1)  # for a half-made file to be cleared away; a stalled download is not waited for
         os._exit(0)
 
     def _report(self, step: str, done: int, total: int) -> None:

@@ -28,7 +28,7 @@ class ModelFile:
 
 
 class Backend(Protocol):
-    """Raises RuntimeError when its device fails, and MemoryError when the computer's memory runs out."""
+    """One library's way to run the graphs. It raises RuntimeError when its device fails."""
 
     def run(self, graph: Graph, features: Features, inputs: Inputs) -> list[Floats]:
         """Any thread may call this. `encode` takes no features, and gives them."""

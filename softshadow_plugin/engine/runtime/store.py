@@ -13,6 +13,7 @@ from softshadow_models.bases import BASES, Base
 from softshadow_models.checkpoint import SHIPPED, CheckpointError, ModelInfo
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
+from softshadow_plugin.engine.runtime.runner import ModelFile
 
 CACHE_VARIABLE = "SOFTSHADOW_CACHE"
 BASE_VARIABLE = "SOFTSHADOW_BASE_DIR"
@@ -30,12 +31,17 @@ def find_checkpoint(model: str | Path) -> Path:
     return path
 
 
+def model_file(model: str | Path) -> ModelFile:
+    path = find_checkpoint(model)
+    return ModelFile(path, describe(path), identity(path))
+
+
 def identity(checkpoint: Path) -> str:
     """Names a model in stored edits, so it must never be worked out differently."""
-    return _sha256(checkpoint)[:16]
+    return sha256(checkpoint)[:16]
 
 
-def _sha256(path: Path) -> str:
+def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -51,8 +57,17 @@ def describe(checkpoint: Path) -> ModelInfo:
 
 
 def bases_of(info: ModelInfo, job: Job | None = None) -> list[Path]:
-    """The weights files that a model is built on."""
-    return [base_weights(BASES[name], job) for name in info.bases]
+    """The weights files that a model is built on. Their downloads are reported as one."""
+    outer, paths = job or Job(), list[Path]()
+    bases = [BASES[name] for name in info.bases]
+
+    def report(step: str, done: int, total: int) -> None:
+        earlier, whole = (sum(base.size for base in part) for part in (bases[: len(paths)], bases))
+        outer.report(step, *((earlier + done, whole) if total else (0, 0)))
+
+    for base in bases:
+        paths.append(base_weights(base, Job(report)))
+    return paths
 
 
 @contextmanager
@@ -68,12 +83,14 @@ def writing_cache(name: str, job: Job) -> Iterator[Path]:
             with suppress(Timeout):
                 lock.acquire()
             if not lock.is_locked:
-                job.report("Waiting for another SoftShadow that is fetching the model")
+                job.report("Waiting for another SoftShadow that is preparing the model")
         try:
             yield folder / name
         finally:
             lock.release()
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            raise
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full; free 500 MB" if full else f"{error.strerror}; mend that"
         raise ModelError(
@@ -88,12 +105,12 @@ def base_weights(base: Base, job: Job | None = None) -> Path:
         path = next(filter(Path.is_file, paths), paths[0])
         if not path.is_file():
             raise ModelError(f"{path} is missing; save {page(base)} there, or unset {BASE_VARIABLE}")
-        if path == paths[0] and _sha256(path) != base.sha256:  # Meta's own file is checked as it is loaded
+        if path == paths[0] and sha256(path) != base.sha256:  # Meta's own file is checked as it is loaded
             raise ModelError(f"{path} is corrupt or is another model (wrong checksum); replace it with {page(base)}")
         return path
     job = job or Job()
     with writing_cache(cached_name(base), job) as path:
-        if not (path.is_file() and _sha256(path) == base.sha256):
+        if not (path.is_file() and sha256(path) == base.sha256):
             _download(base, path, job)
         return path
 
@@ -111,6 +128,7 @@ def _download(base: Base, path: Path, job: Job) -> None:
     from huggingface_hub import constants, get_session, hf_hub_url
     from huggingface_hub.errors import OfflineModeIsEnabled
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+    from socksio import SOCKSError
 
     partial = path.with_name(path.name + ".partial")
     url = hf_hub_url(base.repository, base.filename, revision=base.revision)
@@ -125,13 +143,14 @@ def _download(base: Base, path: Path, job: Job) -> None:
                     for chunk in reply.iter_bytes():
                         file.write(chunk)
                         job.report("Downloading the model", file.tell(), base.size)
-    except (httpx.HTTPError, OfflineModeIsEnabled) as error:
+    # The last three come of a proxy: one whose address cannot be used, or that does not speak SOCKS.
+    except (httpx.HTTPError, OfflineModeIsEnabled, httpx.InvalidURL, ValueError, SOCKSError) as error:
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise ModelError(
-            f"cannot download the model ({cause}). Connect to the internet and run again to resume, or save "
-            f"{page(base)} in a folder, as {base.own_names[0]}, and set {BASE_VARIABLE} to that folder"
+            f"cannot download the model ({cause}). Connect to the internet, check any proxy, and run again to resume; "
+            f"or save {page(base)} in a folder, as {base.own_names[0]}, and set {BASE_VARIABLE} to that folder"
         ) from error
-    if _sha256(partial) != base.sha256:
+    if sha256(partial) != base.sha256:
         partial.unlink()
         raise ModelError("the downloaded model was corrupt (wrong checksum) and has been deleted; run again to retry")
     partial.replace(path)

@@ -1,8 +1,6 @@
-"""The networks in torch: the path for CUDA and MPS, and the reference that the CPU's export is tested against."""
+"""The networks in torch: for CUDA and MPS, for models with no shipped graphs, and as those graphs' reference."""
 
 import threading
-from collections.abc import Callable
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -11,21 +9,23 @@ from softshadow_models.checkpoint import CheckpointError
 from softshadow_models.contracts import ShadowModel
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.errors import ModelError
-from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.runner import Features, Graph, Inputs, ModelFile
 
 
 class TorchBackend:
     """Raises RuntimeError when the device fails."""
 
-    def __init__(self, checkpoint: Path, bases: Callable[[], list[Path]], device: str) -> None:
+    def __init__(self, model: ModelFile, device: str, job: Job) -> None:
         if not torch.get_device_module(device).is_available():
             raise RuntimeError(f"torch {torch.__version__} finds no such device")
         from softshadow_models.builder import load_for_inference  # seconds of importing, so only after the check
 
         try:
-            self.model = load_for_inference(checkpoint, bases()).to(device)
+            self._networks = load_for_inference(model.path, store.bases_of(model.info, job)).to(device)
         except CheckpointError as error:
-            raise ModelError(f"{checkpoint}: {error}") from error
+            raise ModelError(f"{model.path}: {error}") from error
         self.device = device
         self._turn = threading.Lock()  # two threads on MPS abort the process
 
@@ -34,7 +34,7 @@ class TorchBackend:
         with self._turn:
             maps = [torch.from_numpy(feature).to(self.device) for feature in features]
             given = {name: torch.from_numpy(array).to(self.device) for name, array in inputs.items()}
-            return [output.cpu().numpy() for output in call(self.model, graph, maps, given)]
+            return [output.cpu().numpy() for output in call(self._networks, graph, maps, given)]
 
 
 def call(model: ShadowModel, graph: Graph, features: list[Tensor], inputs: dict[str, Tensor]) -> list[Tensor]:
