@@ -14,6 +14,9 @@ class InstallError(SoftShadowError):
 
 def install(target: str) -> list[str]:
     """Install for every profile found, replacing an earlier copy. Returns lines to show."""
+    from softshadow_installer.confinement import check_python
+
+    check_python()
     return _run("install", target)
 
 

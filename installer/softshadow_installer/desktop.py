@@ -1,6 +1,7 @@
 """The app's entry in the desktop's menu."""
 
 import os
+import platform
 import plistlib
 import re
 import shlex
@@ -69,8 +70,15 @@ def _write_bundle(path: Path) -> None:
     program = path / "Contents/MacOS/SoftShadow"
     shims.put(program, os.fsencode(f"#!/bin/sh\nexec {shlex.join(own_command())}\n"))
     program.chmod(0o755)
-    about = {"CFBundleName": "SoftShadow", "CFBundleExecutable": program.name, "CFBundlePackageType": "APPL"}
-    shims.put(path / "Contents/Info.plist", plistlib.dumps(about | {"CFBundleIdentifier": "local.softshadow"}))
+    about = {
+        "CFBundleName": "SoftShadow",
+        "CFBundleExecutable": program.name,
+        "CFBundlePackageType": "APPL",
+        "CFBundleIdentifier": "local.softshadow",
+        # A script names no processor, so macOS would start it, and Python with it, under Rosetta.
+        "LSArchitecturePriority": [platform.machine()],
+    }
+    shims.put(path / "Contents/Info.plist", plistlib.dumps(about))
 
 
 def _write_shortcut(path: Path) -> None:

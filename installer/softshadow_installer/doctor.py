@@ -8,13 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from softshadow_installer import desktop, flatpak, gimp, krita, places
+from softshadow_installer import confinement, desktop, flatpak, gimp, krita, places
 from softshadow_models.bases import BASES
 from softshadow_plugin.core.errors import SoftShadowError
-from softshadow_plugin.core.sidecar import fingerprint
-from softshadow_plugin.engine.runtime import store
-from softshadow_plugin.engine.runtime.devices import likely_device
-from softshadow_plugin.engine.runtime.onnx_cache import export_folder
+from softshadow_plugin.engine.runtime import devices, store
 from softshadow_plugin.engine.service import default_folder
 from softshadow_plugin.hosts.exchange import Spool, held
 
@@ -39,6 +36,8 @@ QT_LIBRARIES = {
     "libxcb-xkb.so.1": "libxcb-xkb1",
 }
 """With Debian's package for each. Qt itself blames xcb-cursor, whichever is missing."""
+VISUAL_CPP_LIBRARIES = ("msvcp140.dll", "msvcp140_1.dll")
+VISUAL_CPP_PAGE = "https://learn.microsoft.com/cpp/windows/latest-supported-vc-redist"
 _SYSTEM_PYTHON = "/usr/bin/python3"
 
 
@@ -69,33 +68,47 @@ Checked = Iterator[tuple[str, bool]]
 
 
 def _model() -> Checked:
-    checkpoint = store.find_checkpoint("default")
-    base = BASES[store.describe(checkpoint).base_model]
+    bases = [BASES[name] for name in store.model_file("default").info.bases]
     cache = store.cache_folder().absolute()
     if not os.access(next(folder for folder in (cache, *cache.parents) if folder.exists()), os.W_OK) or cache.is_file():
         yield f"cannot write in {cache}; mend that, or set {store.CACHE_VARIABLE} to another folder", True
-    downloaded = cache / store.cached_name(base)
-    weights = store.base_weights(base) if os.environ.get(store.BASE_VARIABLE) else downloaded
-    if weights.is_file() and fingerprint(weights) != base.sha256:
-        yield f"{weights} is corrupt; delete it, and the next use downloads it again", True
-    elif export_folder(checkpoint).is_dir():
+    if folder := os.environ.get(store.BASE_VARIABLE):
+        for base in bases:
+            store.base_weights(base)
+        yield f"ready, in {folder}", False
+        return
+    downloaded = {base: path for base in bases if (path := cache / store.cached_name(base)).is_file()}
+    corrupt = [path for base, path in downloaded.items() if store.sha256(path) != base.sha256]
+    for path in corrupt:
+        yield f"{path} is corrupt; delete it, and it is downloaded again when it is needed", True
+    if lacking := sum(base.size for base in bases if base not in downloaded):
+        yield f"not downloaded yet; the first use fetches {lacking / 1e6:.0f} MB, so it needs the internet", False
+    elif not corrupt:
         yield f"ready, in {cache}", False
-    elif weights.is_file():
-        yield "downloaded; the first use on the CPU prepares it, in under a minute", False
-    else:
-        yield f"not downloaded yet; the first use fetches {base.size / 1e6:.0f} MB, so it needs the internet", False
 
 
 def _device() -> Checked:
-    device = likely_device()
-    if device == "cpu":
-        yield f"the CPU, with {os.cpu_count()} threads", False
-    elif cause := _failure(sys.executable, f"import torch; torch.ones(1, device={device!r}).sum().item()"):
-        yield f"torch cannot use {device} ({cause}), so the CPU is used; install a torch build made for it", True
+    if places.system() == "windows" and not all(map(_loads, VISUAL_CPP_LIBRARIES)):
+        yield f"the Microsoft Visual C++ runtime is missing; install it from {VISUAL_CPP_PAGE}", True
+    elif cause := _failure(sys.executable, "import softshadow_plugin.engine.runtime.onnx_backend"):
+        yield f"ONNX Runtime does not load ({cause}); {_reinstalling('onnxruntime')}", True
     else:
-        yield device, False
-    if cause := _failure(sys.executable, "import softshadow_plugin.engine.runtime.onnx_backend"):
-        yield f"ONNX Runtime does not load ({cause}); run: pip install --force-reinstall onnxruntime", True
+        yield f"the CPU, with {os.cpu_count()} threads", False
+    if not (gpu := devices.present_gpu()):
+        return
+    if obstacle := devices.obstacle(gpu):
+        yield f"the GPU ({gpu}) could speed up long albums, but is unused: {obstacle}", False
+    elif cause := _failure(sys.executable, f"import torch; torch.ones(1, device={gpu!r}).sum().item()"):
+        yield f"torch cannot use {gpu} ({cause}), so the CPU is used; install a torch build made for it", True
+    else:
+        yield f"the GPU ({gpu}), for albums that are long enough to repay starting it", False
+
+
+def _reinstalling(package: str) -> str:
+    """On Windows, the usual cause is a Visual C++ runtime that is older than the wheel."""
+    if places.system() == "windows":
+        return f"install the latest Microsoft Visual C++ runtime from {VISUAL_CPP_PAGE}"
+    return f"run: pip install --force-reinstall {package}"
 
 
 def _qt() -> Checked:
@@ -104,13 +117,14 @@ def _qt() -> Checked:
         packages = " ".join(QT_LIBRARIES[name] for name in missing)
         yield f"the app lacks {', '.join(missing)}; on Debian or Ubuntu run: sudo apt install {packages}", True
     elif cause := _failure(sys.executable, "import PyQt6.QtWidgets"):
-        yield f"PyQt6 does not load ({cause}); run: pip install --force-reinstall PyQt6", True
+        yield f"PyQt6 does not load ({cause}); {_reinstalling('PyQt6')}", True
     else:
         yield "PyQt6 and its libraries load", False
 
 
 def _gimp() -> Checked:
     profiles = places.gimp_profiles()
+    yield from _out_of_reach("gimp")
     if gimp.only_gimp_2():
         yield "only GIMP 2 was found; it cannot run the plug-in, but opens results saved as PSD", False
     elif not profiles:
@@ -124,6 +138,7 @@ def _gimp() -> Checked:
 
 def _krita() -> Checked:
     profiles = [profile for profile in places.krita_profiles() if profile.settings.exists()]
+    yield from _out_of_reach("krita")
     if not profiles:
         yield "no profile was found; to use Krita, run: softshadow install krita", False
     for profile in profiles:
@@ -134,6 +149,13 @@ def _krita() -> Checked:
     if any(krita.folder_in(profile).exists() for profile in profiles):
         bindings = "from importlib.util import find_spec; assert find_spec('PyQt5') or find_spec('PyQt6')"
         yield from _host_needs("krita", bindings, "python3-pyqt5", places.KRITA_FLATPAK)
+
+
+def _out_of_reach(host: str) -> Checked:
+    if places.has_snap(host):
+        yield confinement.SNAP, False
+    if places.is_store_python():
+        yield confinement.STORE_PYTHON, False
 
 
 def _plug_in(host: str, folder: Path, current: bool) -> tuple[str, bool]:

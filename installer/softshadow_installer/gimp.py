@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from softshadow_installer import InstallError, flatpak, places, shims
+from softshadow_installer import InstallError, confinement, flatpak, places, shims
 
 ENTRY = "softshadow.py"
 _ENTRY_TEXT = f"""#!/usr/bin/env python3
@@ -40,8 +40,8 @@ def install() -> list[str]:
             "found only GIMP 2's settings. The plug-in needs GIMP 3: start that once, then install again. "
             "GIMP 2.10 can open what 'softshadow remove PHOTO -o RESULT.psd' writes"
         )
-    lines = []
     profiles = places.gimp_profiles()
+    lines = confinement.snap_notes("gimp", has_other=bool(profiles or places.flatpak_home(places.GIMP_FLATPAK)))
     if not profiles:
         lines.append("GIMP 3 has not been started yet, so the plug-in goes where its first start will look.")
         profiles = [root / "3.0" for root in places.gimp_roots()]

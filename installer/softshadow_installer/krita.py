@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from softshadow_installer import flatpak, kconfig, places, shims
+from softshadow_installer import confinement, flatpak, kconfig, places, shims
 from softshadow_installer.places import KritaProfile
 from softshadow_plugin.hosts.exchange import TEMPLATE_NAME
 
@@ -29,8 +29,10 @@ def contents() -> dict[str, bytes]:
 
 
 def install() -> list[str]:
-    lines = []
-    for profile in places.krita_profiles():
+    profiles = places.krita_profiles()
+    has_other = any(profile.settings.exists() for profile in profiles) or places.flatpak_home(places.KRITA_FLATPAK)
+    lines = confinement.snap_notes("krita", bool(has_other))
+    for profile in profiles:
         folder = folder_in(profile)
         shims.write(folder, contents())
         _write_template(folder / shims.PACKAGE / TEMPLATE_NAME)

@@ -3,10 +3,11 @@
 import os
 import re
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 GIMP_FLATPAK, KRITA_FLATPAK = "org.gimp.GIMP", "org.kde.krita"
+SNAPS = Path("/snap")
 
 
 class KritaProfile(NamedTuple):
@@ -44,6 +45,14 @@ def flatpak_home(application: str) -> Path | None:
     return home if system() == "linux" and any(mark.is_dir() for mark in marks) else None
 
 
+def has_snap(name: str) -> bool:
+    return system() == "linux" and (SNAPS / name).is_dir()
+
+
+def is_store_python() -> bool:
+    return system() == "windows" and "WindowsApps" in PureWindowsPath(sys.base_prefix).parts
+
+
 def gimp_roots() -> list[Path]:
     """The folders that hold one profile for each version."""
     flatpak = flatpak_home(GIMP_FLATPAK)
@@ -63,7 +72,7 @@ def _is_version(path: Path) -> bool:
 
 
 def krita_profiles() -> list[KritaProfile]:
-    """The native one, whether or not it exists, and the Flatpak's if there is a Flatpak."""
+    """The native one, whether or not it exists, and those of a Flatpak or of the Microsoft Store's Krita."""
     settings = {
         "windows": _folder("LOCALAPPDATA", "AppData/Local"),
         "macos": Path.home() / "Library/Preferences",
@@ -72,4 +81,8 @@ def krita_profiles() -> list[KritaProfile]:
     profiles = [KritaProfile(data_home() / "krita", settings / "kritarc")]
     if flatpak := flatpak_home(KRITA_FLATPAK):
         profiles.append(KritaProfile(flatpak / "data/krita", flatpak / "config/kritarc"))
+    if system() == "windows":
+        for package in sorted(settings.glob("Packages/49800Krita*")):
+            private = package / "LocalCache"
+            profiles.append(KritaProfile(private / "Roaming/krita", private / "Local/kritarc"))
     return profiles

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from softshadow_installer import flatpak
+from softshadow_installer import flatpak, places
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +17,7 @@ def home(tmp_path, monkeypatch):
         if name.startswith(("XDG_", "SOFTSHADOW_", "GIMP3_")) or name.endswith("APPDATA"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setattr(places, "SNAPS", tmp_path / "snap")
     return home
 
 

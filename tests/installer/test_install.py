@@ -1,5 +1,6 @@
 import json
 import os
+import platform
 import plistlib
 import shlex
 import sys
@@ -12,6 +13,7 @@ from softshadow_installer import TARGETS, desktop, flatpak, install, kconfig, pl
 from softshadow_plugin.cli.main import main
 from softshadow_plugin.core.errors import SoftShadowError
 
+STORE_KRITA = "AppData/Local/Packages/49800Krita_n3kgb906j1zjg/LocalCache"
 KRITARC = b"Unit=\xe4\n\n[python]\nenable_other=true\n\n[theme]\nTheme[de]=100% dark\n"
 
 
@@ -63,6 +65,7 @@ def test_every_gimp_profile_gets_the_plug_in(home, monkeypatch, system, profiles
     [
         ("linux", ".var/app/org.kde.krita/data/krita", ".var/app/org.kde.krita/config/kritarc"),
         ("windows", "AppData/Roaming/krita", "AppData/Local/kritarc"),
+        ("windows", f"{STORE_KRITA}/Roaming/krita", f"{STORE_KRITA}/Local/kritarc"),
         ("macos", "Library/Application Support/krita", "Library/Preferences/kritarc"),
     ],
 )
@@ -104,6 +107,34 @@ def test_a_flatpak_gets_a_watcher_or_else_advice(home, systemctl, monkeypatch):
     monkeypatch.setattr(flatpak, "_systemctl", lambda *_: False)
     assert "softshadow host --stay" in "".join(install("krita"))
     assert not list(watcher.parent.iterdir())
+
+
+@pytest.mark.parametrize("host", ["gimp", "krita"])
+def test_a_snap_alone_is_refused_and_beside_another_copy_is_noted(home, host):
+    make(places.SNAPS, host)
+    with pytest.raises(SoftShadowError, match="Snap cannot use"):
+        install(host)
+    assert not files(home)
+    make(home, ".config/GIMP/3.0")
+    (home / ".config/kritarc").touch()
+    note, installed, _ = install(host)
+    assert "Snap cannot use" in note and installed.startswith("Installed")
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_stores_python_is_refused_since_no_other_program_would_see_its_files(home, monkeypatch, target):
+    monkeypatch.setattr(places, "system", lambda: "windows")
+    monkeypatch.setattr(sys, "base_prefix", r"C:\Program Files\WindowsApps\PythonSoftwareFoundation.Python.3.12_x64")
+    with pytest.raises(SoftShadowError, match=r"python\.org"):
+        install(target)
+    assert not files(home)
+
+
+def test_the_mac_bundle_asks_for_pythons_own_processor(monkeypatch):
+    monkeypatch.setattr(places, "system", lambda: "macos")
+    monkeypatch.setattr(platform, "machine", lambda: "arm64")
+    install("desktop")
+    assert plistlib.loads((desktop.entry() / "Contents/Info.plist").read_bytes())["LSArchitecturePriority"] == ["arm64"]
 
 
 def test_a_folder_that_cannot_be_written_is_named(home):
