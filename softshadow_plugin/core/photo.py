@@ -39,7 +39,15 @@ class Encoding:
     """JPEG quantisation tables, one a channel, row by row."""
     progressive: bool = False
     optimised: bool = False
-    """Whether a JPEG has Huffman tables of its own, or a TIFF any compression."""
+    """Whether a JPEG has Huffman tables of its own."""
+    ycbcr: bool = True
+    """False for JPEG data that codes red, green and blue as they are."""
+    compressed: bool = False
+    """Whether a TIFF has any compression. If it is not `lossless`, that is JPEG."""
+    bytes_per_pixel: float | None = None
+    """The size of a lossy file without its metadata, where nothing else tells its quality."""
+    quality: int | None = None
+    """The user's choice, which counts before `bytes_per_pixel`."""
     colour_chunks: bytes = b""
     """The chunks, other than a profile, in which a PNG states its colours."""
 
@@ -66,6 +74,8 @@ class Photo:
     colour: ColourSpace = field(default_factory=ColourSpace)
     metadata: Metadata = field(default_factory=Metadata, repr=False)
     source: Source | None = None
+    checksum: tuple[int, int] | None = None
+    """Of the pixels as they were given, if they came from memory. It tells their file, which must not be replaced."""
 
     @property
     def size(self) -> tuple[int, int]:

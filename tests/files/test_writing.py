@@ -15,7 +15,7 @@ from scenes import ground
 from softshadow_plugin.core.arrays import from_floats
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import photo_from_array, read_photo, spaces, write_photo
-from softshadow_plugin.core.files.codecs import jpeg
+from softshadow_plugin.core.files.codecs import jpeg, jpeg_writing
 from softshadow_plugin.core.files.formats import WRITABLE
 from softshadow_plugin.core.files.metadata.exif import UNDEFINED, Exif, Tag, Value
 from softshadow_plugin.core.files.stored import interleave
@@ -157,7 +157,7 @@ def test_jpeg_keeps_its_size_and_what_did_not_change(tmp_path, options, orientat
 def test_a_jpeg_written_in_strips_is_the_one_written_whole(width, height, kind):
     pixels = np.random.default_rng(0).integers(0, 255, (height, width, 3), np.uint8)
     pixels, subsampling = (pixels[..., 0], "4:4:4") if kind == "grey" else (pixels, kind)
-    jpeg.encode(photo_from_array(pixels), Encoding(subsampling=subsampling), strips := io.BytesIO())
+    jpeg_writing.encode(photo_from_array(pixels), Encoding(subsampling=subsampling), strips := io.BytesIO())
     whole = saved(io.BytesIO(), pixels, format="JPEG", quality=95, subsampling=subsampling)
     assert np.array_equal(np.squeeze(jpeg.decode(io.BytesIO(strips.getvalue())).samples), np.squeeze(Image.open(whole)))
 

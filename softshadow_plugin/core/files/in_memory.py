@@ -1,18 +1,23 @@
 """Photos from PIL images and arrays."""
 
 import io
+import os
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
 from softshadow_plugin.core.arrays import Pixels, from_floats, to_floats
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX, Exif, Tag
-from softshadow_plugin.core.files.metadata.updating import finish
+from softshadow_plugin.core.files.metadata import from_pil
+from softshadow_plugin.core.files.metadata.exif import Exif, Tag
+from softshadow_plugin.core.files.metadata.updating import upright_photo
 from softshadow_plugin.core.files.stored import Refusal, Stored, check_size
-from softshadow_plugin.core.photo import Metadata, Photo
+from softshadow_plugin.core.photo import Photo, Source
 
 
 def photo_from_array(array: ArrayLike) -> Photo:
@@ -24,9 +29,15 @@ def photo_from_array(array: ArrayLike) -> Photo:
         if samples.ndim != 3 or samples.shape[2] > 4 or samples.size == 0:
             raise Refusal(f"its shape is {np.shape(array)}, and must be H x W, or H x W x 1 to 4")
         check_size(samples.shape[1], samples.shape[0])
-        return Stored(_at_known_depth(samples)).upright()
+        photo = Stored(_at_known_depth(samples)).upright()
+        return replace(photo, checksum=checksum(photo.pixels))
     except Refusal as error:
         raise PhotoError(f"the array is no photo: {error}") from error
+
+
+def checksum(pixels: Pixels) -> tuple[int, int]:
+    """The number and sum of the samples, which stay the same when a picture is turned or its channels are swapped."""
+    return pixels.size, round(sum(cv2.sumElems(pixels)))
 
 
 def _at_known_depth(samples: Pixels) -> Pixels:
@@ -44,35 +55,44 @@ def _at_known_depth(samples: Pixels) -> Pixels:
 
 def photo_from_pil(image: Image.Image) -> Photo:
     """Upright, with the image's profile, transparency and metadata."""
-    name = getattr(image, "filename", "") or "the PIL image"
+    path = _file_of(image)
     try:
         check_size(*image.size)
         stored = stored_from_pil(image)
         # This also has what the caller set, and a TIFF's tags, which `info` lacks.
         orientation = image.getexif().get(Tag.ORIENTATION, 1)
         stored.orientation = orientation if orientation in range(1, 9) else 1
-        return finish(stored)
+        photo = upright_photo(stored)
     except (Refusal, OSError, ValueError) as error:
-        raise PhotoError(f"{name}: {error}") from error
+        raise PhotoError(f"{path or 'the PIL image'}: {error}") from error
+    source = Source(path.absolute(), "pil", notes=tuple(dict.fromkeys(stored.notes))) if path else None
+    return replace(photo, source=source, checksum=checksum(photo.pixels))
+
+
+def _file_of(image: Image.Image) -> Path | None:
+    name = getattr(image, "filename", None) or getattr(getattr(image, "fp", None), "name", None)
+    if isinstance(name, str | bytes | os.PathLike) and (path := Path(os.fsdecode(name))).is_file():
+        return path
+    return None
 
 
 def stored_from_pil(image: Image.Image) -> Stored:
     if 0 in image.size:
         raise Refusal("it has no pixels")
     image.load()
-    info, mode = image.info, image.mode
+    mode = image.mode
     if mode.startswith("I"):
         samples = np.asarray(image).clip(0, 65535).astype(np.uint16)
     elif mode in ("F", "CMYK"):
         samples = _at_known_depth(np.asarray(image))
     else:
-        wanted = ("L" if mode in ("1", "L", "LA", "La") else "RGB") + "A" * image.has_transparency_data
+        wanted = "L" if mode in ("1", "L", "LA", "La") else "RGB"
+        if image.has_transparency_data:
+            wanted += "A"
         samples = np.asarray(image if mode == wanted else image.convert(wanted))
-    exif = (info.get("exif") or b"").removeprefix(JPEG_PREFIX) or None
-    packet = info.get("xmp") or None
-    dpi = (float(info["dpi"][0]), float(info["dpi"][1])) if min(info.get("dpi", [0])) > 1 else None
-    metadata = Metadata(exif, packet.encode() if isinstance(packet, str) else packet, dpi=dpi)
-    stored = Stored(np.atleast_3d(samples), info.get("icc_profile") or None, Exif.parse(exif).orientation, metadata)
+    metadata = from_pil.metadata_of(image)
+    orientation = Exif.parse(metadata.exif).orientation
+    stored = Stored(np.atleast_3d(samples), image.info.get("icc_profile") or None, orientation, metadata)
     if mode == "CMYK":
         cmyk_to_srgb(stored)
     return stored

@@ -1,5 +1,7 @@
 """From a file to a photo or a mask."""
 
+import errno
+import io
 import re
 import stat
 import struct
@@ -15,10 +17,11 @@ import numpy as np
 from softshadow_plugin.core.arrays import Floats, to_floats, white
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files.formats import RAW_EXTENSIONS
+from softshadow_plugin.core.files.memory import is_out_of_memory
 from softshadow_plugin.core.files.metadata.exif import Exif, Tag
-from softshadow_plugin.core.files.metadata.updating import finish
+from softshadow_plugin.core.files.metadata.updating import upright_photo
 from softshadow_plugin.core.files.stored import DAMAGED, Refusal, Stored
-from softshadow_plugin.core.photo import Photo, Source
+from softshadow_plugin.core.photo import Encoding, Photo, Source
 
 _FORMATS = {
     "jpg": (rb"\xff\xd8\xff", "jpeg.decode"),
@@ -50,21 +53,38 @@ def read_photo(path: Path) -> Photo:
             decode: Callable[[BinaryIO], Stored] = getattr(import_module(f"{__package__}.codecs.{module}"), function)
             file.seek(0)
             stored = decode(file)
+            size = file.seek(0, io.SEEK_END)
         if stored.samples.dtype.kind == "f" and not np.isfinite(stored.samples.sum(dtype=np.float64)):
             stored.samples = np.nan_to_num(stored.samples, posinf=1, neginf=0)
             stored.notes.append("values that were not finite became black or white")
-        photo = finish(stored)
-    except Refusal as error:
-        raise PhotoError(str(error), path) from error
-    except FileNotFoundError as error:
-        raise PhotoError("no such file", path) from error
-    except MemoryError as error:
-        raise PhotoError("there is not enough memory to open it", path) from error
-    except OSError as error:
-        raise PhotoError(error.strerror.lower() if error.strerror else DAMAGED, path) from error
-    except _DECODER_ERRORS as error:
-        raise PhotoError(DAMAGED, path) from error
-    return replace(photo, source=Source(path.absolute(), format, stored.encoding, tuple(dict.fromkeys(stored.notes))))
+        encoding = _with_rate(stored, size)
+        photo = upright_photo(stored)
+    except Exception as error:
+        if cause := _cause_of(error):
+            raise PhotoError(cause, path) from error
+        raise
+    return replace(photo, source=Source(path.absolute(), format, encoding, tuple(dict.fromkeys(stored.notes))))
+
+
+def _cause_of(error: Exception) -> str | None:
+    """None for a failure that is a fault of ours."""
+    if isinstance(error, FileNotFoundError):
+        return "no such file"
+    if isinstance(error, OSError) and error.strerror and error.errno != errno.ENOMEM:
+        return error.strerror.lower()
+    if is_out_of_memory(error.__cause__ if isinstance(error, Refusal) else error):
+        return "there is not enough memory to open it"
+    if isinstance(error, Refusal):
+        return str(error)
+    return DAMAGED if isinstance(error, (OSError, *_DECODER_ERRORS)) else None
+
+
+def _with_rate(stored: Stored, file_size: int) -> Encoding:
+    if stored.encoding.lossless:
+        return stored.encoding
+    metadata, (height, width) = stored.metadata, stored.samples.shape[:2]
+    embedded = sum(len(part or b"") for part in (stored.profile, metadata.exif, metadata.xmp, metadata.photoshop))
+    return replace(stored.encoding, bytes_per_pixel=max(file_size - embedded, 1) / (height * width))
 
 
 def _identify(file: BinaryIO, extension: str) -> str:

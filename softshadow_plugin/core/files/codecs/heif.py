@@ -10,6 +10,7 @@ import pillow_heif
 from softshadow_plugin.core.arrays import Pixels
 from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.files.codecs.boxes import boxes
+from softshadow_plugin.core.files.codecs.quality import choose_quality
 from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX
 from softshadow_plugin.core.files.stored import (
     DAMAGED,
@@ -26,6 +27,15 @@ from softshadow_plugin.core.files.stored import (
 from softshadow_plugin.core.photo import Encoding, Metadata, Photo
 
 _HEIC_QUALITY, _AVIF_QUALITY = 60, 85
+# Most of x265's time goes on trying block sizes. With one size it takes 40% as long, for 0.1 dB and 7% more bytes.
+_X265 = {
+    "preset": "ultrafast",
+    "tu-intra-depth": "1",
+    "x265:ctu": "32",
+    "x265:min-cu-size": "32",
+    "x265:rd": "1",
+    "x265:frame-threads": "1",
+}
 
 
 def decode_heic(file: BinaryIO) -> Stored:
@@ -108,8 +118,13 @@ def _depth(photo: Photo, encoding: Encoding, most: int) -> tuple[int, list[str]]
 
 
 def encode_heic(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
-    bits, notes = _depth(photo, encoding, 10)
-    mode = ("RGB" if photo.alpha is None else "RGBA") + (";16" if bits > 8 else "")
+    _, notes = _depth(photo, encoding, 10)
+    _save_heic(photo, choose_quality(photo, encoding, _HEIC_QUALITY, _save_heic), file)
+    return notes
+
+
+def _save_heic(photo: Photo, quality: int, file: BinaryIO) -> None:
+    mode = ("RGB" if photo.alpha is None else "RGBA") + (";16" if photo.pixels.itemsize > 1 else "")
     carried = {"icc_profile": photo.colour.profile, "xmp": photo.metadata.xmp}
     carried["exif"] = photo.metadata.exif and JPEG_PREFIX + photo.metadata.exif
     try:
@@ -118,32 +133,35 @@ def encode_heic(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
             photo.size,
             interleave(photo).reshape(-1).view(np.uint8).data,
             file,
-            quality=_HEIC_QUALITY,
+            quality=quality,
             # Phones' decoders take only 4:2:0, in tiles.
             chroma=420,
             tile_size=1024,
-            enc_params={"preset": "ultrafast"},
+            enc_params=dict(_X265),
             **{key: data for key, data in carried.items() if data},
         )
     except (ValueError, RuntimeError) as error:
         raise Refusal(f"the HEIC encoder failed ({str(error).strip()})") from error
-    return notes
 
 
 def encode_avif(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
     bits, notes = _depth(photo, encoding, 12)
     subsampling = "4:4:4" if encoding.subsampling == "4:4:4" else "4:2:0"
-    if bits == 8:
-        # Pillow takes EXIF as it is given, but has only 8 bits.
-        from softshadow_plugin.core.files.codecs import pillow
 
-        pillow.save(photo, file, "AVIF", quality=_AVIF_QUALITY, speed=8, subsampling=subsampling)
-    else:
-        file.write(_deep_avif(photo, bits, subsampling))
+    def save(picture: Photo, quality: int, target: BinaryIO) -> None:
+        if bits == 8:
+            # Pillow takes EXIF as it is given, but has only 8 bits.
+            from softshadow_plugin.core.files.codecs import pillow
+
+            pillow.save(picture, target, "AVIF", quality=quality, speed=8, subsampling=subsampling)
+        else:
+            target.write(_deep_avif(picture, quality, bits, subsampling))
+
+    save(photo, choose_quality(photo, encoding, _AVIF_QUALITY, save), file)
     return notes
 
 
-def _deep_avif(photo: Photo, bits: int, subsampling: str) -> bytes:
+def _deep_avif(photo: Photo, quality: int, bits: int, subsampling: str) -> bytes:
     from softshadow_plugin.core.files.codecs import vips
 
     image, exif = vips.image_of(interleave(photo)), photo.metadata.exif or b""
@@ -155,11 +173,11 @@ def _deep_avif(photo: Photo, bits: int, subsampling: str) -> bytes:
     image.set_type(vips.TEXT, "exif-ifd0-ImageDescription", filler)
     coded: bytes = image.heifsave_buffer(
         compression="av1",
-        Q=_AVIF_QUALITY,
+        Q=quality,
         bitdepth=bits,
         effort=1,
         subsample_mode="off" if subsampling == "4:4:4" else "on",
-        keep="icc:xmp" + ":exif" * bool(exif),
+        keep="icc:xmp:exif" if exif else "icc:xmp",
     )
     if not exif:
         return coded

@@ -4,6 +4,7 @@ from typing import Any, BinaryIO
 
 from PIL import BmpImagePlugin, GifImagePlugin, Image, ImageFile, WebPImagePlugin
 
+from softshadow_plugin.core.files.codecs.quality import choose_quality
 from softshadow_plugin.core.files.in_memory import stored_from_pil
 from softshadow_plugin.core.files.stored import FRAMES_NOTE, Stored, check_size, interleave
 from softshadow_plugin.core.photo import Encoding, Photo
@@ -47,8 +48,14 @@ def save(photo: Photo, file: BinaryIO, name: str, **options: Any) -> None:
     )
 
 
-def encode(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
-    # For lossless coding, quality is effort.
-    quality = 25 if encoding.lossless else _WEBP_QUALITY
-    save(photo, file, "WEBP", lossless=encoding.lossless, quality=quality, method=2, exact=encoding.lossless)
+def encode_webp(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
+    if encoding.lossless:
+        # For lossless coding, quality is effort.
+        save(photo, file, "WEBP", lossless=True, quality=25, method=2, exact=True)
+    else:
+        _save_lossy_webp(photo, choose_quality(photo, encoding, _WEBP_QUALITY, _save_lossy_webp), file)
     return []
+
+
+def _save_lossy_webp(photo: Photo, quality: int, file: BinaryIO) -> None:
+    save(photo, file, "WEBP", quality=quality, method=2)

@@ -1,25 +1,32 @@
-"""PNG. libvips codes the pixels; the chunks around them are read and written here, byte for byte."""
+"""PNG. libvips decodes the pixels; the chunks around them are read and written here, byte for byte."""
 
 import io
 import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
+from isal import isal_zlib
 
 from softshadow_plugin.core import icc
+from softshadow_plugin.core.arrays import Pixels
 from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.files.codecs import vips
-from softshadow_plugin.core.files.metadata import photoshop
+from softshadow_plugin.core.files.metadata import photoshop, png_text
 from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX, Exif
 from softshadow_plugin.core.files.stored import FRAMES_NOTE, Stored, check_size, interleave
 from softshadow_plugin.core.photo import Encoding, Metadata, Photo
 
 _COLOUR_CHUNKS = (b"cICP", b"sRGB", b"gAMA", b"cHRM")
-_XMP, _RAW = "XML:com.adobe.xmp", "Raw profile type "
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _HEADER_SIZE = 33
+_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
+"""By the number of channels."""
+_UP_FILTER = 2
+_STRIP_BYTES = 1 << 20
 _LARGEST_CHUNK = 64 << 20
 _INCH = 0.0254
 
@@ -34,11 +41,11 @@ def decode(file: BinaryIO) -> Stored:
                 text.append(_read_text(kind, data))
             else:
                 chunks.setdefault(kind, _inflate(data.partition(b"\0")[2][1:]) if kind == b"iCCP" else data)
-    raw = _raw_profiles(text)
+    raw = png_text.raw_profiles(text)
     image = vips.open_image(file, "png")
     embedded = chunks.get(b"iCCP") or raw.get("icc") or raw.get("icm")
     implied = _implied_profile(chunks, grey=image.bands < 3)
-    metadata = _metadata(chunks, text, raw)
+    metadata = _metadata(chunks, text)
     return Stored(
         vips.samples_of(image),
         embedded or implied,
@@ -71,29 +78,14 @@ def _read_text(kind: bytes, data: bytes) -> tuple[str, str]:
     return keyword.decode("latin-1"), (_inflate(value[1:]) if kind == b"zTXt" else value).decode("latin-1")
 
 
-def _raw_profiles(text: list[tuple[str, str]]) -> dict[str, bytes]:
-    """ImageMagick's and GIMP's way to keep metadata: a name, a length and hexadecimal digits, in a text chunk."""
-    found = {}
-    for keyword, value in text:
-        if keyword.startswith(_RAW):
-            with suppress(ValueError, IndexError):
-                length, *lines = value.split("\n", 2)[2].split()
-                found[keyword.removeprefix(_RAW).lower()] = bytes.fromhex("".join(lines)[: 2 * int(length)])
-    return found
-
-
-def _metadata(chunks: dict[bytes, bytes], text: list[tuple[str, str]], raw: dict[str, bytes]) -> Metadata:
-    exif = chunks.get(b"eXIf") or raw.get("exif") or raw.get("app1", b"")
-    packet = dict(text).get(_XMP, "").encode(errors="surrogateescape") or raw.get("xmp")
-    records = raw.get("iptc") or raw.get("8bim", b"")
-    iptc, resources = photoshop.unpack(records) if records.startswith(b"8BIM") else (records or None, None)
+def _metadata(chunks: dict[bytes, bytes], text: list[tuple[str, str]]) -> Metadata:
+    metadata = png_text.metadata_of(text)
     dpi = None
     if chunks.get(b"pHYs", b"")[8:] == b"\1":
         # Dots a metre cannot state 300 dpi exactly.
         x, y = (round(dots * _INCH, 1) for dots in struct.unpack_from(">II", chunks[b"pHYs"]))
         dpi = (x, y) if x and y else None
-    others = tuple(pair for pair in text if pair[0] != _XMP and not pair[0].startswith(_RAW))
-    return Metadata(exif.removeprefix(JPEG_PREFIX) or None, packet, iptc, resources, others, dpi)
+    return replace(metadata, exif=chunks.get(b"eXIf", b"").removeprefix(JPEG_PREFIX) or metadata.exif, dpi=dpi)
 
 
 def _implied_profile(chunks: dict[bytes, bytes], *, grey: bool) -> bytes | None:
@@ -112,11 +104,30 @@ def _implied_profile(chunks: dict[bytes, bytes], *, grey: bool) -> bytes | None:
 
 
 def encode(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
-    # Level 3 is three times as fast as the usual 6, for a file about a tenth larger.
-    coded = vips.image_of(interleave(photo)).pngsave_buffer(compression=3, filter="up", keep="none")
-    pixels = memoryview(coded)[coded.index(b"IDAT", _HEADER_SIZE) - 4 :]
-    file.writelines([coded[:_HEADER_SIZE], encoding.colour_chunks, *_metadata_chunks(photo), pixels])
+    channels = photo.pixels.shape[2] + (photo.alpha is not None)
+    header = struct.pack(">IIBB3x", *photo.size, 8 * photo.pixels.itemsize, _COLOUR_TYPES[channels])
+    file.writelines([_SIGNATURE, _chunk(b"IHDR", header), encoding.colour_chunks, *_metadata_chunks(photo)])
+    deflater = isal_zlib.compressobj()
+    for strip in _filtered_strips(photo):
+        if data := deflater.compress(strip.data):
+            file.write(_chunk(b"IDAT", data))
+    file.writelines([_chunk(b"IDAT", deflater.flush()), _chunk(b"IEND", b"")])
     return []
+
+
+def _filtered_strips(photo: Photo) -> Iterator[Pixels]:
+    """Rows of bytes under the Up filter: its number, and then each byte less the one above it."""
+    rows = max(1, _STRIP_BYTES // photo.pixels[0].nbytes)
+    above: Pixels | int = 0
+    for top in range(0, photo.size[1], rows):
+        samples = interleave(photo, slice(top, top + rows))
+        data = samples.astype(samples.dtype.newbyteorder(">"), copy=False).reshape(len(samples), -1).view(np.uint8)
+        filtered = np.empty((len(data), 1 + data.shape[1]), np.uint8)
+        filtered[:, 0] = _UP_FILTER
+        filtered[0, 1:] = data[0] - above
+        np.subtract(data[1:], data[:-1], out=filtered[1:, 1:])
+        above = data[-1]
+        yield filtered
 
 
 def _metadata_chunks(photo: Photo) -> Iterator[bytes]:
@@ -128,10 +139,10 @@ def _metadata_chunks(photo: Photo) -> Iterator[bytes]:
     if metadata.exif:
         yield _chunk(b"eXIf", metadata.exif)
     if metadata.xmp:
-        yield _chunk(b"iTXt", _XMP.encode() + bytes(5) + metadata.xmp)
+        yield _chunk(b"iTXt", png_text.XMP.encode() + bytes(5) + metadata.xmp)
     if resources := photoshop.pack(metadata.iptc, metadata.photoshop):
         digits = f"\nIPTC profile\n{len(resources):8}\n" + resources.hex("\n", -36) + "\n"
-        yield _chunk(b"zTXt", f"{_RAW}iptc\0\0".encode() + zlib.compress(digits.encode()))
+        yield _chunk(b"zTXt", f"{png_text.RAW_PROFILE}iptc\0\0".encode() + zlib.compress(digits.encode()))
     for keyword, value in metadata.text:
         kind, gap = (b"tEXt", 1) if value.isascii() else (b"iTXt", 5)
         yield _chunk(kind, keyword.encode("latin-1") + bytes(gap) + value.rstrip("\0").encode(errors="replace"))

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 JPEG_PREFIX = b"Exif\0\0"
 JPEG_ROOM = 65533 - len(JPEG_PREFIX)
 
-SHORT, LONG, RATIONAL, UNDEFINED = 3, 4, 5, 7
+ASCII, SHORT, LONG, RATIONAL, UNDEFINED = 2, 3, 4, 5, 7
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}
 _INTEGERS = {1: "B", SHORT: "H", LONG: "I", RATIONAL: "I", 13: "I", 16: "Q", 18: "Q"}
 _LARGEST_VALUE = 16 << 20
@@ -27,6 +27,8 @@ class Tag(IntEnum):
     BITS = 258
     COMPRESSION = 259
     PHOTOMETRIC = 262
+    FILL_ORDER = 266
+    MAKE = 271
     STRIP_OFFSETS = 273
     ORIENTATION = 274
     SAMPLES = 277
@@ -43,8 +45,11 @@ class Tag(IntEnum):
     TILE_SIZES = 325
     EXTRA_SAMPLES = 338
     SAMPLE_FORMAT = 339
+    JPEG_TABLES = 347
     THUMBNAIL_OFFSET = 513
     THUMBNAIL_SIZE = 514
+    YCBCR_SUBSAMPLING = 530
+    REFERENCE_BLACK_WHITE = 532
     XMP = 700
     IPTC = 33723
     PHOTOSHOP = 34377
@@ -53,10 +58,12 @@ class Tag(IntEnum):
     GPS = 34853
     MAKER_NOTE = 37500
     LAYERS = 37724
+    COLOUR_SPACE = 40961
     PIXEL_WIDTH = 40962
     PIXEL_HEIGHT = 40963
     INTEROP = 40965
     DNG_VERSION = 50706
+    DNG_PRIVATE_DATA = 50740
 
 
 LAYOUT_TAGS = frozenset({
@@ -99,8 +106,8 @@ class Exif:
             return cls()
         exif = cls("<" if header[:2] == b"II" else ">")
         big = b"+" in header[2:4]
-        word, counter = struct.Struct(exif.order + "IQ"[big]), struct.Struct(exif.order + "HQ"[big])
-        entry = struct.Struct(exif.order + ("HHQ8s" if big else "HHI4s"))
+        codes = ("Q", "Q", "HHQ8s") if big else ("I", "H", "HHI4s")
+        word, counter, entry = (struct.Struct(exif.order + code) for code in codes)
 
         def directory(start: int) -> tuple[Directory, int]:
             if not 0 < start <= length - counter.size:

@@ -2,7 +2,7 @@
 
 import struct
 
-_IPTC = 0x0404
+_IPTC, _FIRST_PATH, _CLIPPING_PATH = 0x0404, 0x07D0, 0x0BB7
 # Two thumbnails, and second copies of the profile, EXIF and XMP.
 _STALE = {0x0409, 0x040C, 0x040F, 0x0422, 0x0423, 0x0424}
 
@@ -26,5 +26,12 @@ def unpack(resources: bytes) -> tuple[bytes | None, bytes | None]:
 
 
 def pack(iptc: bytes | None, others: bytes | None = None) -> bytes:
-    resource = struct.pack(">4sH2xI", b"8BIM", _IPTC, len(iptc)) + iptc + bytes(len(iptc) % 2) if iptc else b""
-    return resource + (others or b"")
+    return (resource(_IPTC, iptc) if iptc else b"") + (others or b"")
+
+
+def resource(number: int, data: bytes) -> bytes:
+    return struct.pack(">4sH2xI", b"8BIM", number, len(data)) + data + bytes(len(data) % 2)
+
+
+def has_paths(resources: bytes | None) -> bool:
+    return any(resource(number, b"")[:6] in (resources or b"") for number in (_FIRST_PATH, _CLIPPING_PATH))

@@ -10,14 +10,27 @@ from PIL import Image
 from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.files.formats import WRITABLE
-from softshadow_plugin.core.files.metadata.exif import JPEG_ROOM, LAYOUT_TAGS, LONG, SHORT, UNDEFINED, Exif, Tag, Value
+from softshadow_plugin.core.files.metadata import iptc, photoshop, previews
+from softshadow_plugin.core.files.metadata.exif import (
+    ASCII,
+    JPEG_ROOM,
+    LAYOUT_TAGS,
+    LONG,
+    SHORT,
+    UNDEFINED,
+    Exif,
+    Tag,
+    Value,
+)
 from softshadow_plugin.core.files.stored import Stored
 from softshadow_plugin.core.photo import Metadata, Photo
 
 _THUMBNAIL_SIDE = 160
+_ONLY_EXIF = ("webp", "avif", "heic")
+"""The formats that have no place for IPTC or resolution but EXIF."""
 
 
-def finish(stored: Stored) -> Photo:
+def upright_photo(stored: Stored) -> Photo:
     """The upright photo, whose XMP points to nothing that it lacks. Adds to `stored.notes`."""
     if stored.profile:
         spaces.refuse_hdr_profile(stored.profile)
@@ -36,16 +49,19 @@ def finish(stored: Stored) -> Photo:
     return stored.upright()
 
 
-def metadata_for(photo: Photo, format: str, notes: list[str]) -> Metadata:
-    """The photo's metadata as a file of this format can hold it. Adds to `notes`."""
+def metadata_for(photo: Photo, format: str, notes: list[str], *, srgb: bool = False) -> Metadata:
+    """The photo's metadata as a file of this format can hold it. `srgb` says that it was converted. Adds to `notes`."""
     metadata = photo.metadata
     text = tuple(pair for pair in metadata.text if format == "png" or (format == "jpg" and pair[0] == "Comment"))
     if lost := dict.fromkeys(pair[0] for pair in metadata.text if pair not in text):
         notes.append(f"{WRITABLE[format].label} has no place for these text fields, which were dropped: {list(lost)}")
-    return replace(metadata, exif=_exif_for(photo, format, notes), text=text)
+    if format in _ONLY_EXIF and photoshop.has_paths(metadata.photoshop):
+        notes.append(f"{WRITABLE[format].label} has no place for Photoshop's paths, which were dropped")
+    metadata = replace(metadata, text=text, iptc=metadata.iptc and iptc.without(metadata.iptc, iptc.PREVIEW))
+    return replace(metadata, exif=_exif_for(replace(photo, metadata=metadata), format, notes, srgb=srgb))
 
 
-def _exif_for(photo: Photo, format: str, notes: list[str]) -> bytes | None:
+def _exif_for(photo: Photo, format: str, notes: list[str], *, srgb: bool) -> bytes | None:
     metadata, tags = photo.metadata, Exif.parse(photo.metadata.exif)
     # Some phones state the size in the main directory too.
     for directory, sides in ((tags.main, (Tag.WIDTH, Tag.HEIGHT)), (tags.camera, (Tag.PIXEL_WIDTH, Tag.PIXEL_HEIGHT))):
@@ -57,8 +73,13 @@ def _exif_for(photo: Photo, format: str, notes: list[str]) -> bytes | None:
     # AVIF has its own tag for this, and its encoder would rewrite the EXIF to take this one out.
     if tags.main.pop(Tag.ORIENTATION, None) and format != "avif":
         tags.main[Tag.ORIENTATION] = tags.value(SHORT, 1)
-    # These formats have no place for IPTC or resolution but EXIF.
-    only_exif = format in ("webp", "avif", "heic")
+    if srgb and Tag.COLOUR_SPACE in tags.camera:
+        tags.camera[Tag.COLOUR_SPACE] = tags.value(SHORT, 1)
+    if srgb and Tag.INTEROP_INDEX in tags.interop:
+        tags.interop[Tag.INTEROP_INDEX] = Value(ASCII, b"R98\0")
+    if previews.has_previews(tags):
+        previews.replace_previews(tags, _thumbnail(photo))
+    only_exif = format in _ONLY_EXIF
     if only_exif and metadata.iptc:
         tags.main[Tag.IPTC] = Value(UNDEFINED, metadata.iptc)
     if metadata.dpi and (only_exif or Tag.X_RESOLUTION in tags.main):

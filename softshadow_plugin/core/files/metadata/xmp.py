@@ -1,6 +1,7 @@
 """XMP packets: taking out what no longer holds, and JPEG's split into two."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from xml.dom.minidom import Attr, Document, Element, parseString
@@ -52,6 +53,18 @@ def tidy(packet: bytes, orientation: int) -> tuple[bytes, list[str]]:
                     _remove(element, attribute)
     after = _packet(document)
     return packet if after == before else after, notes
+
+
+def without(packet: bytes, names: re.Pattern[str]) -> bytes | None:
+    """The packet without the properties and fields, at any depth, whose names match. None if it is malformed."""
+    document = _parse(packet)
+    if document is None:
+        return None
+    for element in document.getElementsByTagName("*"):
+        for node in _fields(element):
+            if names.search(node.localName or ""):
+                _remove(element, node)
+    return _packet(document)
 
 
 def join(packet: bytes, extension: bytes) -> bytes:
