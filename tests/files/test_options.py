@@ -35,9 +35,8 @@ def located(tmp_path_factory):
 
 @pytest.mark.parametrize("kind", WRITABLE)
 def test_the_location_goes_and_the_rest_stays(tmp_path, located, kind):
-    assert (
-        write_photo(read_photo(located), out := tmp_path / f"a.{kind}", None, WriteOptions(remove_location=True)) == []
-    )
+    out = tmp_path / f"a.{kind}"
+    assert write_photo(read_photo(located), out, options=WriteOptions(remove_location=True)) == []
     found = tags(out)[0]
     assert KEPT.items() <= found.items() and not [name for name in found if "GPS" in name or "itude" in name]
     assert "Secretville" not in str(found) and b"Secretville" not in out.read_bytes()

@@ -129,6 +129,14 @@ def test_any_photo_goes_to_any_format_with_a_note_on_each_loss(tmp_path, kind, d
         assert photo.alpha is None or psnr(back.alpha, photo.alpha) > 40
 
 
+@pytest.mark.parametrize("size", [(1, 1), (17, 9), (33, 65), (1031, 40), (1100, 1027)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_heic_of_sizes_that_do_not_fill_its_blocks(tmp_path, size, dtype):
+    pixels = np.ascontiguousarray(picture(1100, 1027, dtype)[: size[1], : size[0]])
+    write_photo(photo_from_array(pixels), tmp_path / "a.heic")
+    assert psnr(read_photo(tmp_path / "a.heic").pixels, pixels) > 40
+
+
 def test_linear_floats_look_the_same_at_8_bits(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", np.full((8, 8, 3), 0.214, np.float32), photometric="rgb")
     write_photo(read_photo(tmp_path / "a.tif"), tmp_path / "b.jpg")
