@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,8 @@ import scenes
 from softshadow_plugin import remove_shadows
 from softshadow_plugin.cli.main import main
 from softshadow_training.evaluation import detection, metrics
+from softshadow_training.evaluation.evaluate import evaluate as evaluate_set
+from softshadow_training.evaluation.sets import read_set
 
 PHOTO, FREE = scenes.pair()
 MASK = scenes.shadow_mask(640, 480)
@@ -72,6 +76,23 @@ def test_simulated_clicks_correct_the_mask(evaluate):
     means = evaluate({"shadow/a.png": PHOTO, "mask/a.png": one}, "--json")
     assert means["ber/3"] < means["ber/0"] / 2
     assert detection.balanced_error(np.zeros_like(one, bool), one > 0) == 0.5
+
+
+def test_one_picture_in_a_few_is_scored(evaluate):
+    assert evaluate({f"{name}.png": FREE[:96, :128] for name in "abc"}, "--every", "2").startswith("2 pictures")
+
+
+def test_it_needs_no_training_package():
+    modules = ", ".join(f"softshadow_training.evaluation.{name}" for name in ("evaluate", "sheet", "table"))
+    check = f"import sys, {modules}; print(*{{'torch', 'skimage', 'mitsuba'}} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == ""
+
+
+def test_real_shadows_are_removed(shared, networks):
+    means = evaluate_set(read_set(shared / "srd-unseen", every=33), networks).means
+    assert means["256/psnr/whole"] > means["256/psnr/untouched"] + 5
+    assert means["256/lab/shadow"] < 12
+    assert means["256/worse"] == 0
 
 
 def test_faults_in_a_set_are_named(evaluate):

@@ -1,9 +1,11 @@
 """Finds the pictures of an evaluation set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from softshadow_plugin.core.errors import PhotoError
+from softshadow_training.data.labels import MASK, Label, read_labels
 
 PICTURES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".avif", ".heic"}
 
@@ -17,7 +19,29 @@ class Case:
     mask: Path | None = None
 
 
-def read_set(folder: Path) -> list[Case]:
+def read_set(folder: Path, split: str = "dev", every: int = 1) -> Sequence[Case | Label]:
+    """One picture in `every`. Only a labelled set has splits."""
+    return _labelled(folder, split, every) if (folder / "labels.csv").exists() else _cases(folder)[::every]
+
+
+def _labelled(folder: Path, split: str, every: int) -> list[Label]:
+    """Each label of each group is thinned by itself, so that none drops out."""
+    labels = read_labels(folder)
+    strata: dict[tuple[str, str], list[Label]] = {}
+    for label in labels:
+        if label.split == split:
+            strata.setdefault((label.group, label.label), []).append(label)
+    if not strata:
+        splits = ", ".join(sorted({label.split for label in labels})) or "none"
+        raise PhotoError(f"no photo is in the split {split}; --split can be: {splits}", folder / "labels.csv")
+    chosen = [label for stratum in strata.values() for label in stratum[::every]]
+    for path in [label.photo for label in chosen] + [label.mask for label in chosen if label.label == MASK]:
+        if not path.is_file():
+            raise PhotoError("it is missing, though labels.csv lists it", path)
+    return chosen
+
+
+def _cases(folder: Path) -> list[Case]:
     """Pictures are paired by name, whatever their extensions."""
     if not (folder / "shadow").is_dir():
         return [Case(path) for path in _pictures(folder)]

@@ -9,7 +9,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from softshadow_plugin.core.atomic import atomic_write
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_training.evaluation.evaluate import Outcome
+from softshadow_training.evaluation.outcome import Outcome, Scored
 
 ROWS, COLUMNS, CAPTION, GAP = 12, 2, 18, 4
 MARK = b"SoftShadow contact sheet"
@@ -26,18 +26,24 @@ def check_replaceable(path: Path) -> None:
         raise PhotoError(f"{path}: already exists and is not a contact sheet; choose another with --sheet")
 
 
+def _verdict(picture: Scored) -> str:
+    scores = picture.scores
+    if "256/psnr/whole" in scores:
+        return f"{scores['256/psnr/whole']:.1f} dB ({picture.merit:+.1f})"
+    return ", ".join(key if scores[key] else f"not {key}" for key in ("found", "gone") if key in scores)
+
+
 def write_sheet(outcome: Outcome, path: Path) -> None:
     """A large set is sampled evenly by rank, with its worst and best included."""
-
-    ranked = sorted(outcome.pictures, key=lambda picture: picture.merit)
+    telling = [picture for picture in outcome.pictures if not picture.dull] or outcome.pictures
+    ranked = sorted(telling, key=lambda picture: picture.merit)
     shown = [ranked[round(at)] for at in np.linspace(0, len(ranked) - 1, min(len(ranked), ROWS * COLUMNS))]
     height, width = np.max([picture.thumbnails[0].shape[:2] for picture in shown], 0) + np.array([CAPTION + GAP, GAP])
-    across = width * len(shown[0].thumbnails) + 4 * GAP
+    across = width * max(len(picture.thumbnails) for picture in shown) + 4 * GAP
     sheet = Image.new("RGB", (across * min(COLUMNS, len(shown)), height * -(-len(shown) // COLUMNS)), "#303030")
     for place, picture in enumerate(shown):
         left, top = place % COLUMNS * across, place // COLUMNS * height
-        score = picture.scores.get("256/psnr/whole")
-        caption = picture.name + (f"   {score:.1f} dB ({picture.merit:+.1f})" if score is not None else "")
+        caption = f"{picture.name}   {_verdict(picture)}"
         ImageDraw.Draw(sheet).text((left, top + 2), caption.encode(errors="replace").decode(), "white", font_size=13)
         for i, thumbnail in enumerate(picture.thumbnails):
             sheet.paste(Image.fromarray(thumbnail), (left + i * width, top + CAPTION))
