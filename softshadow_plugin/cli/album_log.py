@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
-from unicodedata import category
 
-from softshadow_plugin.engine.album import Album, Outcome, Progress, Status
+from softshadow_plugin.cli.messages import advised, printable, say
+from softshadow_plugin.engine.album import Album, Outcome, Progress, Review, Status
 
 _SECONDS_BETWEEN_LINES = 10
 _NAMES_A_NOTE = 3
@@ -19,6 +19,10 @@ _COUNTED = {
     Status.UNCHANGED: "with no shadow",
     Status.DOUBTFUL: "doubtful",
     Status.FAILED: "failed",
+}
+_REVIEWS = {
+    Review.OTHER_SHADOWS: "has other clear shadows, which --shadows all removes",
+    Review.OLD_EDIT: "its corrections may now come out otherwise; look at it in the app, and save it",
 }
 
 
@@ -53,7 +57,7 @@ class AlbumLog:
             self._bar.update(progress.done - self._bar.n)
         elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            _say(f"{progress.done}/{self._total} photos, {left}")
+            say(f"{progress.done}/{self._total} photos, {left}")
 
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
@@ -61,54 +65,77 @@ class AlbumLog:
         outcomes = self.album.outcomes if self.album else self._outcomes
         for outcome in outcomes:
             if self._list_plan and outcome.status == Status.PLANNED:
-                line, encoding = _printable(f"{outcome.source} -> {outcome.output}"), sys.stdout.encoding or "utf-8"
+                line, encoding = printable(f"{outcome.source} -> {outcome.output}"), sys.stdout.encoding or "utf-8"
                 print(line.encode(encoding, "backslashreplace").decode(encoding))
+        print(end="", flush=True)
         self._tell_notes(outcomes)
         for outcome in outcomes:
             if outcome.status == Status.DOUBTFUL:
-                _say(f"{outcome.source}: doubtful, so left as it is")
+                say(f"{outcome.source}: doubtful, so left as it is")
+            if outcome.review:
+                say(f"{outcome.source}: {_REVIEWS[outcome.review]}")
         for outcome in outcomes:
             if outcome.error:
-                _say(outcome.error)
+                say(advised(self._failure(outcome), outcome.failure))
+        for path in self.album.deleted if self.album else ():
+            say(f"{path}: deleted, since an earlier run wrote it with what is now stripped")
+        for path in self.album.exposed if self.album else ():
+            say(f"{path}: still has its metadata, and may be the only copy; move it out before sharing the folder")
         if outcomes and not self._single:
-            _say(self._summary())
+            say(self._summary())
         if self.album and self.album.report:
-            _say(f"the report is in {self.album.report}")
+            say(f"the report is in {self.album.report}")
+
+    def _failure(self, outcome: Outcome) -> str:
+        """With one photo, a file that is named needs no word on whose it is."""
+        named = self._single and outcome.failure is not None and outcome.failure.path is not None
+        return str(outcome.failure if named else outcome.error)
 
     def _tell_notes(self, outcomes: Sequence[Outcome]) -> None:
         """A phone's whole album has the same note, so each is told once."""
         noted: defaultdict[str, list[Path]] = defaultdict(list)
         for outcome in outcomes:
-            unchanged = self._single and self._say_unchanged and outcome.status == Status.UNCHANGED
-            for note in ("no shadow found",) * unchanged + outcome.notes:
+            if self._single and self._say_unchanged and outcome.status == Status.UNCHANGED:
+                why = "its original was chosen in the app" if outcome.kept_original else "no shadow found"
+                noted[why].append(outcome.source)
+            for note in outcome.notes:
                 noted[note].append(outcome.source)
         for note, sources in noted.items():
-            more = len(sources) - _NAMES_A_NOTE
-            _say(", ".join(map(str, sources[:_NAMES_A_NOTE])) + f" and {more} more" * (more > 0) + f": {note}")
+            names = ", ".join(map(str, sources[:_NAMES_A_NOTE]))
+            if len(sources) > _NAMES_A_NOTE:
+                names += f" and {len(sources) - _NAMES_A_NOTE} more"
+            say(f"{names}: {note}")
 
     def _summary(self) -> str:
-        counts = Counter(outcome.status for outcome in self._outcomes if not outcome.up_to_date)
-        parts = {words: counts[status] for status, words in _COUNTED.items()}
-        parts["already up to date"] = len(self._outcomes) - counts.total()
-        parts["not tried (run again to continue)"] = self._total - len(self._outcomes)
-        summary = ", ".join(f"{count} {words}" for words, count in parts.items() if count)
-        skipped = self.album.skipped if self.album else 0
-        return f"{_some(self._total, 'photo')}: {summary}" + f"; skipped {_some(skipped, 'other file')}" * (skipped > 0)
+        counts = Counter(map(_counted_as, self._outcomes))
+        counts["not tried (run again to continue)"] = self._total - len(self._outcomes)
+        order = dict.fromkeys([*_COUNTED.values(), *counts])
+        summary = f"{_some(self._total, 'photo')}: " + ", ".join(f"{counts[w]} {w}" for w in order if counts[w])
+        if to_review := sum(outcome.review is not None for outcome in self._outcomes):
+            summary += f"; {to_review} to review"
+        if self.album and self.album.earlier_results:
+            summary += f"; passed over {_some(self.album.earlier_results, 'earlier result')}"
+        if self.album and self.album.hidden:
+            summary += f"; passed over {_some(self.album.hidden, 'hidden item')}"
+        if self.album and self.album.skipped:
+            summary += f"; skipped {_some(self.album.skipped, 'other file')}"
+        return summary
+
+
+def _counted_as(outcome: Outcome) -> str:
+    if outcome.up_to_date:
+        return "kept from an earlier run" if outcome.review == Review.OLD_EDIT else "already up to date"
+    if outcome.kept_original:
+        return "kept as the original"
+    if outcome.status == Status.UNCHANGED and (outcome.review or outcome.edited):
+        return "left alone"
+    return _COUNTED[outcome.status]
 
 
 def _some(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
+    return f"1 {thing}" if count == 1 else f"{count} {thing}s"
 
 
 def _duration(seconds: float) -> str:
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{math.ceil(seconds)} s" if seconds < 90 else f"{hours} h {minutes} min" if hours else f"{minutes} min"
-
-
-def _printable(line: str) -> str:
-    """A file's name can hold line breaks, terminal commands and bytes that are no text."""
-    return "".join(repr(each)[1:-1] if category(each) in ("Cc", "Cs") else each for each in line)
-
-
-def _say(line: str) -> None:
-    print(f"softshadow: {_printable(line)}", file=sys.stderr)

@@ -2,12 +2,14 @@
 
 import argparse
 import logging
+import os
 import re
 import sys
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from softshadow_plugin.cli import app, doctor, evaluate, host, install, remove, train
+from softshadow_plugin.cli.messages import advised, say
 from softshadow_plugin.core.errors import SoftShadowError
 
 COMMANDS = (remove, install, doctor, train, evaluate, host)
@@ -52,10 +54,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler.setFormatter(logging.Formatter("softshadow: %(message)s"))
     logging.getLogger("softshadow").handlers = [handler]
     try:
-        return int(args.run(args))
+        status = int(args.run(args))
+        print(end="", flush=True)  # which, unlike sys.stdout.flush, allows for an app with no console
+        return status
     except SoftShadowError as error:
-        print(f"softshadow: {error}", file=sys.stderr)
+        say(advised(str(error), error))
         return 1
+    except MemoryError:
+        say("there is not enough memory")
+        return 1
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return 141
     except KeyboardInterrupt:
-        print("softshadow: interrupted", file=sys.stderr)
+        say("interrupted")
         return 130

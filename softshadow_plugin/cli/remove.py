@@ -1,26 +1,32 @@
 """`softshadow remove`."""
 
 import argparse
+import glob
 import json
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from softshadow_plugin.cli.options import Subparsers, add_model_options, load_networks
+from softshadow_plugin.core.errors import PhotoError
+
+_EXTENSION = re.compile(r"\.[a-z][a-z0-9]{1,4}", re.IGNORECASE)
+"""What ends the name of a file, but not that of a folder such as `Trip 2024.05`."""
 
 
 def add_parser(subparsers: Subparsers) -> None:
     summary = "remove the shadows from photos and folders"
     parser = subparsers.add_parser("remove", help=summary, description=summary)
     parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="a photo, or a folder to mirror")
-    parser.add_argument("-o", "--output", required=True, help="a file for one photo, else a folder")
+    parser.add_argument("-o", "--output", required=True, help="a file for one photo, or a folder")
     parser.add_argument(
         "--format", help="jpg, png, tiff, webp, avif, heic, psd or ora (default: OUTPUT's extension, else INPUT's)"
     )
     for name, what in (
         ("--save-mask", "also write the soft mask, as OUTPUT.mask.png"),
         ("--strip-metadata", "leave out EXIF, XMP and IPTC, such as the place and date"),
-        ("--overwrite", "replace files that are in the way, but never an original"),
+        ("--overwrite", "replace files in the way, but no original and no other photo's result"),
         ("--include-doubtful", "in a folder, also change the photos that the model is unsure of"),
         ("--report", "also write an offline page with before and after sliders"),
         ("--dry-run", "list what would be done, and write nothing"),
@@ -52,13 +58,39 @@ def _numbers(form: str) -> Callable[[str], list[float]]:
     return parse
 
 
+def _expanded(inputs: Sequence[Path]) -> list[Path]:
+    """Windows shells leave patterns such as `*.jpg` to the program. Brackets are only part of a name there."""
+    from softshadow_plugin.engine.album.scan import natural_order
+
+    paths = []
+    for given in inputs:
+        is_pattern = not os.path.lexists(given) and any(sign in str(given) for sign in "*?")
+        matches = glob.glob(str(given).replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
+        paths += [Path(match) for match in sorted(matches, key=natural_order)] or [given]
+    return paths
+
+
+def _is_single(inputs: Sequence[Path], output: str) -> bool:
+    """Whether one file goes to one file."""
+    from softshadow_plugin.engine.album.naming import known_format
+
+    # os.path.isdir does not raise for a name that is too long.
+    suffix = Path(output).suffix
+    if os.path.isdir(output) or output.endswith(("/", os.sep)) or not _EXTENSION.fullmatch(suffix):  # noqa: PTH112
+        return False
+    if len(inputs) == 1 and not os.path.isdir(inputs[0]):  # noqa: PTH112
+        return True
+    if known_format(suffix):
+        raise PhotoError("this is the name of a file, and an album needs a folder", Path(output))
+    return False
+
+
 def run(args: argparse.Namespace) -> int:
     from softshadow_plugin.cli.album_log import AlbumLog
     from softshadow_plugin.engine.album import Options, Status, run_album
 
-    # os.path.isdir does not raise for a name that is too long.
-    folders = any(map(os.path.isdir, (args.inputs[0], args.output))) or args.output.endswith(("/", os.sep))
-    single = len(args.inputs) == 1 and not folders
+    inputs = _expanded(args.inputs)
+    single = _is_single(inputs, args.output)
     options = Options(
         format=args.format,
         clicks=args.click,
@@ -67,8 +99,7 @@ def run(args: argparse.Namespace) -> int:
         mask=args.mask,
         strength=args.strength,
         model=args.model,
-        # Someone who names one photo and its output will look at it.
-        include_doubtful=args.include_doubtful or single,
+        include_doubtful=args.include_doubtful,
         strip_metadata=args.strip_metadata,
         save_mask=args.save_mask,
         overwrite=args.overwrite,
@@ -77,8 +108,8 @@ def run(args: argparse.Namespace) -> int:
     )
     with AlbumLog(single=single, list_plan=not args.json, say_unchanged=args.strength != 0) as log:
         output = Path(args.output)
-        album = run_album(args.inputs, output, lambda: load_networks(args), options, log.show, single=single)
+        album = run_album(inputs, output, lambda: load_networks(args), options, log.show, single=single)
         log.album = album
     if args.json:
         print(json.dumps(album.to_dict(), indent=2))
-    return int(album.counts[Status.FAILED] > 0)
+    return int(album.counts[Status.FAILED] > 0 or bool(album.exposed))

@@ -3,26 +3,13 @@
 import os
 import secrets
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 PARTIAL_PATTERN = ".softshadow-*.partial"
 """What a killed process can leave of a file that it was writing."""
-
-_witness: ContextVar[Callable[[Path], None]] = ContextVar("witness", default=lambda contents: None)
-
-
-@contextmanager
-def witnessed(witness: Callable[[Path], None]) -> Iterator[None]:
-    """Show `witness` each file that this thread writes, once it is whole and before it takes its name."""
-    token = _witness.set(witness)
-    try:
-        yield
-    finally:
-        _witness.reset(token)
 
 
 @contextmanager
@@ -38,7 +25,6 @@ def atomic_write(path: Path, source: Path | None = None, *, dated: bool = True) 
             os.fsync(written.fileno())
         if source and dated:
             copy_time(source, partial)
-        _witness.get()(partial)
         partial.replace(path)
 
 

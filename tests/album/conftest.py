@@ -1,6 +1,8 @@
 import pytest
 
 from album.stand_in import StandIn
+from softshadow_plugin.cli import remove
+from softshadow_plugin.cli.main import main
 from softshadow_plugin.engine.album import Options, run_album
 
 
@@ -28,3 +30,9 @@ def run(photos, out, stand_in):
         return run_album(inputs or [photos], output or out, lambda: stand_in, Options(**options))
 
     return run
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, stand_in):
+    monkeypatch.setattr(remove, "load_networks", lambda args: stand_in)
+    return lambda *arguments: (main(["remove", *map(str, arguments)]), *capsys.readouterr())

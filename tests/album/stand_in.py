@@ -5,41 +5,81 @@ Run as a script, this is the `softshadow` command with those networks.
 
 import signal
 import sys
-from types import SimpleNamespace
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-SHADOW, DOUBTFUL, LIT = 60, 110, 200
+from softshadow_models.checkpoint import ModelInfo
+from softshadow_plugin.engine.runtime.networks import Networks
+from softshadow_plugin.engine.runtime.runner import ModelFile
+
+SHADOW, DOUBTFUL, SCENE, LIT = 60, 110, 150, 200
 
 
-class StandIn:
-    info = SimpleNamespace(working_size=64, remover_size=64, least_peak=0.5)
+class Runner:
+    """Dark areas spoil the photo, and those at the level `SCENE` are its other shadows."""
+
+    model = ModelFile(Path("stand-in"), ModelInfo("stand-in", 64, 64, ""), "stand-in")
     device = "cpu"
 
+    def expect(self, photos):
+        pass
+
+    def run(self, graph, features, inputs):
+        if graph == "encode":
+            return [inputs["photo"]]
+        if graph == "remove":
+            return [inputs["mask"].repeat(3, 1) * np.float32(0.8)]
+        level = 255 * features[0].mean(1)
+        spoiling = np.select([level < 85, level < 135], [20, 0.2], -20)
+        return [np.stack([spoiling, np.where(abs(level - SCENE) < 12, 20, spoiling)], 1).astype(np.float32)]
+
+
+class StandIn(Networks):
     def __init__(self):
+        super().__init__(Runner())
         self.encoded = 0
 
     def encode(self, photo):
         self.encoded += 1
-        return [photo]
-
-    def decode(self, features, points, labels):
-        level = 255 * features[0].mean(2)
-        return np.select([level < 85, level < 135], [1, 0.55], 0).astype(np.float32)
-
-    def remove(self, features, photo, mask):
-        return np.repeat(mask[..., None], 3, 2) * np.float32(0.8)
+        return super().encode(photo)
 
 
-def put(path, level=SHADOW, size=(64, 64), **options):
-    """A photo whose left half has this level."""
+def noise(seed, size=(64, 64)):
+    return np.random.default_rng(seed).integers(0, 8, (size[1], size[0], 3), np.uint8)
+
+
+def put(path, level=SHADOW, size=(64, 64), seed=0, **options):
+    """A photo whose left half has this level. Another `seed` makes it another photo."""
     pixels = np.full((size[1], size[0], 3), LIT, np.uint8)
     pixels[:, : size[0] // 2] = level
-    pixels += np.random.default_rng(0).integers(0, 8, pixels.shape, np.uint8)
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path, **options)
+    Image.fromarray(pixels + noise(seed, size)).save(path, **options)
     return path
+
+
+def tag(path, text="five stars"):
+    """Changes the metadata of a lossless file, and not its pixels."""
+    exif = Image.Exif()
+    exif[270] = text
+    Image.fromarray(np.array(Image.open(path))).save(path, exif=exif)
+    return path
+
+
+def retouch(path, shade=230):
+    """Paints over a speck."""
+    image = Image.open(path)
+    pixels, exif = np.array(image), image.getexif()
+    pixels[4:8, -22:-18] = shade
+    Image.fromarray(pixels).save(path, exif=exif if path.suffix != ".tiff" else b"", quality=95)
+    return path
+
+
+def located():
+    exif = Image.Exif()
+    exif[0x8825] = {27: b"SECRET PLACE"}
+    return exif
 
 
 def level(path):

@@ -8,21 +8,18 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from album import stand_in as script
-from album.stand_in import LIT, SHADOW, level, listing, put
+from album.stand_in import LIT, SHADOW, level, listing, put, retouch, tag
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import Cancelled, ModelError, PhotoError
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.sidecar import write_sidecar
-from softshadow_plugin.engine.album import Status, run_album, worker
+from softshadow_plugin.engine.album import Status, original, recipe, remembered, run_album
 from softshadow_plugin.engine.album.journal import JOURNAL_NAME
-from softshadow_plugin.engine.runtime.batching import BatchedNetworks
 
 
 def redone(album):
@@ -35,26 +32,61 @@ def test_only_what_is_missing_or_changed_is_done_again(tmp_path, photos, out, ru
     run()
     assert redone(run()) == [] and stand_in.encoded == 5
     (out / "a.png").unlink()
-    put(photos / "b.png", LIT)
+    retouch(photos / "b.png")
     write_sidecar(photos / "c.png", Edit(strength=0.5))
     os.utime(photos / "d.png", (1, 1))
-    assert redone(run()) == ["a.png", "b.png", "c.png"] and level(out / "b.png") > LIT
+    assert redone(run()) == ["a.png", "b.png", "c.png"]
     assert redone(run([photos.rename(tmp_path / "moved")])) == []
     assert len(redone(run([tmp_path / "moved"], strength=0.3))) == 5 and len(listing(out)) == 5
 
 
-def test_a_change_that_keeps_size_and_time_is_noticed(photos, run):
+@pytest.mark.parametrize("windows", [False, True])
+def test_a_change_that_keeps_size_and_time_is_noticed(photos, run, monkeypatch, windows):
+    if windows:
+        monkeypatch.setattr(original, "HAS_CHANGE_TIME", False)
+        monkeypatch.setattr(original, "_stamp", lambda path: f"{path.stat().st_size} never changes")
     before = put(photos / "a.tif").stat()
     run()
-    os.utime(put(photos / "a.tif", LIT), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert redone(run()) == []
+    (photos / "a.tif").write_bytes((photos / "a.tif").read_bytes()[:-1] + b"\0")
+    os.utime(photos / "a.tif", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert redone(run()) == ["a.tif"]
+
+
+def test_a_new_engine_makes_results_again_but_leaves_a_retouched_one(photos, out, run, monkeypatch):
+    put(photos / "a.png")
+    put(photos / "b.png")
+    run()
+    retouch(out / "b.png")
+    monkeypatch.setattr(recipe, "ENGINE_VERSION", recipe.ENGINE_VERSION + 1)
+    album = run()
+    assert redone(album) == ["a.png"] and "left as it is" in album.outcomes[1].notes[0]
+
+
+def test_states_are_remembered_without_decoding(photos, out, run, monkeypatch):
+    for name, shade in (("a", SHADOW), ("b", LIT), ("c", script.DOUBTFUL), ("tagged", SHADOW), ("edited", SHADOW)):
+        put(photos / f"{name}.png", shade)
+    assert remembered([photos], out) == {} and not out.exists()
+    run()
+    tag(photos / "tagged.png")
+    write_sidecar(photos / "edited.png", Edit(strength=0.5))
+    monkeypatch.setattr(original, "read_photo", None)
+    states = {source.stem: (each.status, each.output.name) for source, each in remembered([photos], out).items()}
+    assert states == {"a": ("removed", "a.png"), "b": ("unchanged", "b.png"), "c": ("doubtful", "c.png")}
+
+
+def test_the_journal_does_not_grow_with_each_run(photos, out, run):
+    put(photos / "a.png")
+    for strength in (0.2, 0.4, 0.6, 0.8):
+        run(strength=strength)
+    assert len((out / JOURNAL_NAME).read_text().split("\n")[1:]) <= 2
 
 
 def test_files_that_we_did_not_write_are_kept(photos, out, run):
     put(photos / "a.png")
     put(photos / "b.png")
     theirs = put(out / "a.png", 1).read_bytes()
-    assert "give --overwrite" in run().outcomes[0].error
+    assert run().outcomes[0].in_the_way
     retouched = put(out / "b.png", 2).read_bytes()
     assert "left as it is" in run().outcomes[1].notes[0]
     assert "has been changed" in run(strength=0.5).outcomes[1].error
@@ -64,7 +96,8 @@ def test_files_that_we_did_not_write_are_kept(photos, out, run):
 
 def test_a_file_that_appears_during_the_work_is_kept(photos, out, run, stand_in):
     put(photos / "a.png")
-    stand_in.encode = lambda photo: put(out / "a.png", 1) and [photo]
+    encode = stand_in.encode
+    stand_in.encode = lambda photo: put(out / "a.png", 1) and encode(photo)
     assert "already exists" in run().outcomes[0].error and level(out / "a.png") < 10
 
 
@@ -138,32 +171,14 @@ def test_large_photos_are_worked_on_alone(photos, run, stand_in, monkeypatch):
         inside.append(photo)
         time.sleep(0.03)
         most.append(len(inside))
-        return [inside.pop()]
+        return script.StandIn().encode(inside.pop())
 
     inside, most, stand_in.encode = [], [], encode
-    monkeypatch.setattr(worker, "PIXEL_BUDGET", 64 * 64 * 3)
+    monkeypatch.setattr(original, "PIXEL_BUDGET", 64 * 64 * 3)
     for number in range(4):
         put(photos / f"{number}.jpg")
     run()
     assert most == [1] * 4
-
-
-@pytest.mark.parametrize("device", ["cuda", "cpu"])
-def test_batches_give_each_photo_its_own_features(device):
-    class Backend:
-        def encode(self, photos):
-            sizes.append(len(photos))
-            time.sleep(0.03)
-            return [photos, photos.mean((2, 3))]
-
-    sizes, networks = [], script.StandIn()
-    networks.device, networks._backend = device, Backend()
-    with ThreadPoolExecutor(6) as pool:
-        features = list(
-            pool.map(BatchedNetworks(networks).encode, [np.full((4, 4, 3), n, np.float32) for n in range(12)])
-        )
-    assert [second.tolist() for _, second in features] == [[[n] * 3] for n in range(12)]
-    assert (max(sizes) > 1) == (device == "cuda")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")

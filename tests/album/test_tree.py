@@ -13,9 +13,8 @@ from PIL import Image
 from album.stand_in import DOUBTFUL, LIT, SHADOW, level, listing, put
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.sidecar import write_sidecar
+from softshadow_plugin.core.sidecar import keep_original, read_sidecar, sidecar_path, write_sidecar
 from softshadow_plugin.engine.album import Options, Status
-from softshadow_plugin.engine.album.journal import Journal
 from softshadow_plugin.engine.album.naming import album_tasks
 
 
@@ -25,7 +24,7 @@ def test_the_tree_is_mirrored_without_hidden_files_and_non_photos(photos, out, r
         put(photos / name)
     (photos / "desktop.ini").touch()
     album = run()
-    assert listing(out) == kept and album.skipped == 1
+    assert listing(out) == kept and (album.skipped, album.hidden) == (1, 3)
     assert all(level(out / name) > SHADOW + 40 for name in kept)
 
 
@@ -58,7 +57,7 @@ names = st.builds(
 @given(st.sets(names, min_size=1, max_size=25), st.sampled_from([None, "png", "jpg"]))
 def test_no_two_outputs_meet_on_any_disk(places, format):
     found = [(Path("in", place), Path(place)) for place in sorted(places)]
-    tasks = album_tasks(found, Options(format=format, save_mask=True), Journal(Path("out")))
+    tasks = album_tasks(found, Path("out"), Options(format=format, save_mask=True))
     paths = [path for task in tasks for path in {task.result, task.copy, task.mask}]
     paths += {parent for path in paths for parent in path.parents if parent.name != "D"}
     assert len({unicodedata.normalize("NFD", str(path)).lower() for path in paths}) == len(paths)
@@ -149,3 +148,26 @@ def test_sidecars_are_honoured(photos, out, run):
     album = run()
     assert [outcome.status for outcome in album.outcomes] == [Status.UNCHANGED, Status.REMOVED, Status.FAILED]
     assert "has changed since" in album.outcomes[2].error and album.skipped == 0
+
+
+def test_photos_come_in_natural_order(photos, run):
+    names = ["IMG_1.jpg", "img_2.jpg", "IMG_10.jpg", "day 9/a.jpg", "day 10/a.jpg"]
+    for name in names:
+        put(photos / name)
+    assert [outcome.source for outcome in run(dry_run=True).outcomes] == [photos / name for name in names]
+
+
+def test_keeping_the_original_is_undone_without_losing_the_edit(photos, out, run):
+    plain, edited = put(photos / "a.png"), put(photos / "b.png")
+    write_sidecar(edited, Edit(strength=0.5))
+    run()
+    results = [(out / name).read_bytes() for name in listing(out)]
+    for photo in (plain, edited):
+        keep_original(photo)
+    assert [outcome.kept_original for outcome in run(strength=1).outcomes] == [True, True]
+    assert [(out / name).read_bytes() for name in listing(out)] == [plain.read_bytes(), edited.read_bytes()]
+    for photo in (plain, edited):
+        keep_original(photo, False)
+    run()
+    assert [(out / name).read_bytes() for name in listing(out)] == results
+    assert not sidecar_path(plain).exists() and read_sidecar(edited).edit == Edit(strength=0.5)

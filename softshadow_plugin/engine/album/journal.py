@@ -5,85 +5,105 @@ A line is added before each file takes its name, so a kill at any moment leaves 
 
 import json
 import os
+import stat
 import threading
-from collections.abc import Iterator
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import Self
 
-from softshadow_plugin.core.atomic import PARTIAL_PATTERN
+from softshadow_plugin.core.atomic import atomic_write, restrict
+from softshadow_plugin.core.digest import file_digest
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files.writing import write_error
-from softshadow_plugin.core.sidecar import fingerprint
+from softshadow_plugin.engine.album.record import FORMAT_VERSION, Kind, Record, output_stamp, source_key
 
-FORMAT_VERSION = 1
 JOURNAL_NAME = ".softshadow-journal"
 _LOCK_NAME = ".softshadow-lock"
 
 
-@dataclass(frozen=True, slots=True)
-class Contents:
-    """A file's digest, and a stamp that spares reading the file again while it stays the same."""
-
-    sha256: str
-    stamp: str
-
-    @classmethod
-    def of(cls, path: Path, known: "Contents | None" = None, *, strict: bool = False) -> "Contents":
-        """A strict stamp also changes when a tool puts the time back, but does not outlast a rename."""
-        status = path.stat()
-        stamp = f"{status.st_size} {status.st_mtime_ns}" + f" {status.st_ctime_ns}" * strict
-        return known if known and known.stamp == stamp else cls(fingerprint(path), stamp)
+def real(path: Path) -> Path:
+    """Unlike `Path.resolve`, this does not raise on a link loop."""
+    return Path(os.path.realpath(path))
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
-    """One file that was written. Paths are relative to the output folder."""
-
-    output: str
-    contents: Contents
-    source: str = ""
-    original: Contents | None = None
-    recipe: str = ""
-    """A digest of all else that decides the result: model, options and saved edit."""
-    status: str = ""
-    confidence: float | None = None
-    notes: tuple[str, ...] = ()
+def name_key(name: str | Path) -> str:
+    """Equal for names that Windows or macOS take to be one."""
+    return unicodedata.normalize("NFC", Path(name).as_posix().casefold())
 
 
 class Journal:
     def __init__(self, folder: Path, *, kept: bool = True) -> None:
-        """A journal that is not `kept` neither reads nor writes its file."""
-        self.folder, self.kept, self._path = folder, kept, folder / JOURNAL_NAME
-        self._real_folder = os.path.realpath(folder)
-        self._records: dict[str, list[Record]] = {}
-        self._lock = threading.Lock()
+        """A journal that is not `kept` stays empty, and has no file."""
+        self.folder, self.kept, self.path = folder, kept, folder / JOURNAL_NAME
+        self._real_folder = real(folder)
+        self._lock, self._outdated = threading.Lock(), False
+        self._index([])
 
-    def load(self) -> None:
-        if not self.kept:
-            return
+    @classmethod
+    def around(cls, path: Path) -> "Self | None":
+        """The journal of the album that this file, or this folder, is already a part of."""
+        for folder in (*path.parents, *path.absolute().parents[len(path.parents) :]):
+            with suppress(PhotoError, ValueError):
+                journal = cls(folder).load()
+                name = journal.name(path)
+                if any(f"{record.output}/".startswith(f"{name}/") for record in journal.all):
+                    return journal
+        return None
+
+    @classmethod
+    def of_folder(cls, output: Path) -> "Journal":
+        return (not os.path.lexists(output / JOURNAL_NAME) and cls.around(output)) or cls(output).load()
+
+    def load(self) -> Self:
+        records, self._outdated = [], False
         try:
-            with suppress(FileNotFoundError, NotADirectoryError), self._path.open("rb") as lines:
-                for line in lines:
+            with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb") as lines:
+                for line in filter(bytes.strip, lines):
                     # A kill or a full disk can tear a line. Its file never took its name.
-                    with suppress(ValueError, KeyError, TypeError, AttributeError):
-                        self._remember(self._parse(line))
+                    try:
+                        records.append(self._parse(line))
+                    except (ValueError, KeyError, TypeError, AttributeError):
+                        self._outdated = True
         except OSError as error:
-            raise PhotoError(f"{self._path}: {error.strerror}") from error
+            raise PhotoError(f"{error.strerror}".lower(), self.path) from error
+        self._index(records)
+        return self
 
     def _parse(self, line: bytes) -> Record:
         fields = json.loads(line)
-        if fields.pop("version") > FORMAT_VERSION:
-            raise PhotoError(f"{self.folder}: this album was written by a newer SoftShadow; upgrade to continue it")
-        fields |= {key: Contents(**fields[key]) for key in ("contents", "original") if fields[key]}
-        return Record(**fields | {"notes": tuple(fields["notes"])})
+        if fields["version"] > FORMAT_VERSION:
+            raise PhotoError("this album was written by a newer SoftShadow; upgrade to continue it", self.folder)
+        self._outdated |= fields["version"] < FORMAT_VERSION
+        record = Record.from_dict(fields)
+        if Path(record.output).anchor or ".." in Path(record.output).parts:
+            raise ValueError("a record of a file outside the folder")
+        return record
+
+    def _index(self, records: Iterable[Record]) -> None:
+        self.all: list[Record] = []
+        """Oldest first."""
+        self.has_corrections = False
+        self._by_name: defaultdict[str, list[Record]] = defaultdict(list)
+        self._by_photo: defaultdict[str, list[Record]] = defaultdict(list)
+        for record in records:
+            self._remember(record)
 
     def _remember(self, record: Record) -> None:
-        self._records.setdefault(record.output, []).append(record)
+        self.all.append(record)
+        self.has_corrections |= record.recipe.correction is not None
+        self._by_name[name_key(record.output)].append(record)
+        if record.kind == Kind.RESULT:
+            self._by_photo[record.source].append(record)
+            if record.identity:
+                self._by_photo[record.identity.pixels].append(record)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Make the folder and keep other runs out of it."""
+    def locked(self, sources: Sequence[Path] = ()) -> Iterator[None]:
+        """Keep other runs out of the folder, and read what they wrote. The journal gets as private as `sources`."""
         if not self.kept:
             yield
             return
@@ -91,48 +111,103 @@ class Journal:
 
         lock = FileLock(self.folder / _LOCK_NAME, timeout=0)
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout as error:
-            raise PhotoError(f"{self.folder}: another SoftShadow is writing to this folder") from error
-        except FileExistsError as error:
-            raise PhotoError(f"{self.folder}: this is a file, and an album needs a folder") from error
-        except OSError as error:
-            raise write_error(self.folder, error) from error
-        try:
+            try:
+                lock.acquire()
+                self.path.open("ab").close()
+                private = list(filter(_is_private, sources))
+                for path in (self.path, self.folder / _LOCK_NAME):
+                    restrict(path, private)
+            except Timeout as error:
+                raise PhotoError("another SoftShadow is writing to this folder", self.folder) from error
+            except OSError as error:
+                raise write_error(self.folder, error) from error
+            self.load().compact()
             yield
         finally:
             lock.release()
 
-    def sweep(self, folders: set[Path]) -> None:
-        """Delete what a killed run left half written."""
-        if self.kept:
-            for folder in folders:
-                with suppress(OSError):
-                    for partial in folder.glob(PARTIAL_PATTERN):
-                        partial.unlink()
+    def compact(self, *, forget_missing: bool = False) -> None:
+        """Write the journal again in today's version, without the records of files that have been replaced."""
+        stale: set[Record] = set()
+        for records in self._by_name.values():
+            stale.update(record for record in records if forget_missing and not self.has_file(record))
+            if len(records) > 1 and (latest := self._stamped(self.folder / records[-1].output)):
+                stale.update(record for record in records if record is not latest and record.output == latest.output)
+        if stale or self._outdated:
+            records = [record for record in self.all if record not in stale]
+            try:
+                with atomic_write(self.path) as rewritten, rewritten.open("w", encoding="ascii") as file:
+                    file.writelines(map(_line, records))
+            except OSError as error:
+                raise write_error(self.path, error) from error
+            self._index(records)
+            self._outdated = False
+
+    def add(self, record: Record, *, durable: bool = True) -> None:
+        with self._lock, self.path.open("a", encoding="ascii") as file:
+            file.write(_line(record))
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+            self._remember(record)
 
     def name(self, output: Path) -> str:
+        if self.folder.is_absolute():
+            output = output.absolute()
         return output.relative_to(self.folder).as_posix()
 
-    def source_name(self, source: Path) -> str:
-        """Relative, so that a disk can be mounted elsewhere."""
-        path = Path(os.path.realpath(source.parent), source.name)
+    def key(self, source: Path) -> str:
+        """Of the relative path, so that a disk can be mounted elsewhere."""
+        path = real(source.parent) / source.name
         with suppress(ValueError):  # another drive on Windows
             path = Path(os.path.relpath(path, self._real_folder))
-        return path.as_posix()
+        return source_key(path.as_posix())
+
+    def has_file(self, record: Record) -> bool:
+        return os.path.lexists(self.folder / record.output)
 
     def records(self, output: Path) -> list[Record]:
-        """Newest first."""
-        return self._records.get(self.name(output), [])[::-1]
+        """Of this name and those that some disks take for it. Newest first."""
+        return self._by_name.get(name_key(self.name(output)), [])[::-1]
 
-    def latest(self) -> Iterator[Record]:
-        return (records[-1] for records in self._records.values())
+    def results_of(self, key_or_pixels: str) -> list[Record]:
+        """By a photo's `key`, or the digest of its pixels. Newest first."""
+        return self._by_photo.get(key_or_pixels, [])[::-1]
 
-    def add(self, record: Record) -> None:
-        line = "\n" + json.dumps({"version": FORMAT_VERSION, **asdict(record)})
-        with self._lock, self._path.open("a", encoding="ascii") as file:
-            file.write(line)
-            file.flush()
-            os.fsync(file.fileno())
-            self._remember(record)
+    def written(self, output: Path, *, trust_stamp: bool = True) -> Record | None:
+        """The record of the file that is there now, if it is just as we wrote it."""
+        return (trust_stamp and self._stamped(output)) or matching(output, self.records(output))
+
+    def about(self, output: Path) -> Record | None:
+        """The record of what we last put there, even if that has been changed or deleted since."""
+        records = self.records(output)
+        return (len(records) > 1 and self.written(output)) or next(iter(records), None)
+
+    def _stamped(self, output: Path) -> Record | None:
+        if records := self.records(output):
+            with suppress(OSError):
+                # A stamp of version 1 is the start of today's.
+                stamp = f"{output_stamp(output)} "
+                return next((record for record in records if stamp.startswith(f"{record.contents.stamp} ")), None)
+        return None
+
+
+def matching(path: Path, records: Iterable[Record]) -> Record | None:
+    """The first of the records whose contents the file has."""
+    digest = cache(partial(file_digest, path))
+    with suppress(OSError):
+        for record in records:
+            contents = record.contents
+            if contents.size == path.stat().st_size and path.is_file() and digest(contents.digest) == contents.digest:
+                return record
+    return None
+
+
+def _line(record: Record) -> str:
+    return "\n" + json.dumps(record.to_dict())
+
+
+def _is_private(path: Path) -> bool:
+    with suppress(OSError):
+        return not path.stat().st_mode & stat.S_IROTH
+    return False

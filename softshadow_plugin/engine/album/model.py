@@ -7,6 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from softshadow_plugin.core.errors import InTheWay, SoftShadowError
+
 RESULT_VERSION = 1
 
 
@@ -31,6 +33,12 @@ class Options:
     dry_run: bool = False
     report: bool = False
 
+    @property
+    def corrects(self) -> bool:
+        """Whether anything is said about the shadows themselves."""
+        prompts = self.clicks or self.keep or self.boxes or self.mask
+        return bool(prompts or self.strength is not None or self.include_doubtful)
+
 
 class Status(StrEnum):
     REMOVED = "removed"
@@ -43,6 +51,15 @@ class Status(StrEnum):
     """A dry run found that there is work to do."""
 
 
+class Review(StrEnum):
+    """Why a photo is worth a look, beside being doubtful."""
+
+    OTHER_SHADOWS = "other_shadows"
+    """It has clear shadows that do not spoil it, and they were left."""
+    OLD_EDIT = "old_edit"
+    """Its corrections hold no result, so they may come out otherwise than the user saw them."""
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     source: Path
@@ -51,10 +68,26 @@ class Outcome:
     confidence: float | None = None
     notes: tuple[str, ...] = ()
     """What was dropped or converted."""
-    error: str | None = None
-    """One line that names the photo and the cause."""
+    failure: SoftShadowError | None = None
     up_to_date: bool = False
     """An earlier run wrote the output, and the rest is what that run found."""
+    review: Review | None = None
+    edited: bool = False
+    """It was made from a saved edit or a correction."""
+    kept_original: bool = False
+    """The user has chosen to keep the photo as it is."""
+
+    @property
+    def error(self) -> str | None:
+        """One line that names the photo and the cause."""
+        if self.failure is None:
+            return None
+        return f"{self.source}: {self.failure.cause if self.failure.path == self.source else self.failure}"
+
+    @property
+    def in_the_way(self) -> bool:
+        """Whether it failed only for want of `Options.overwrite`."""
+        return isinstance(self.failure, InTheWay)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -63,6 +96,9 @@ class Outcome:
             "status": self.status.value,
             "up_to_date": self.up_to_date,
             "confidence": self.confidence,
+            "review": self.review and self.review.value,
+            "edited": self.edited,
+            "kept_original": self.kept_original,
             "notes": list(self.notes),
             "error": self.error,
         }
@@ -80,12 +116,20 @@ class Progress:
 @dataclass(frozen=True)
 class Album:
     outcomes: tuple[Outcome, ...]
-    """In the order of the inputs, and by name within a folder."""
+    """In the order of the inputs, and in natural order within a folder."""
     total: int
     """More than there are outcomes if the disk filled up."""
     skipped: int = 0
     """Files that are not photos."""
+    earlier_results: int = 0
+    """Files among the inputs that an album wrote, which are passed over."""
+    hidden: int = 0
+    """Hidden photos and folders, which are passed over."""
     report: Path | None = None
+    deleted: tuple[Path, ...] = ()
+    """Earlier outputs with metadata, which `strip_metadata` has made again in another format."""
+    exposed: tuple[Path, ...] = ()
+    """Earlier outputs that still have metadata after `strip_metadata`. If there are any, the run has failed."""
 
     @property
     def counts(self) -> Counter[Status]:
@@ -97,6 +141,10 @@ class Album:
             "version": RESULT_VERSION,
             "counts": {status.value: counts[status] for status in Status},
             "skipped": self.skipped,
+            "earlier_results": self.earlier_results,
+            "hidden": self.hidden,
+            "deleted": list(map(str, self.deleted)),
+            "exposed": list(map(str, self.exposed)),
             "not_tried": self.total - len(self.outcomes),
             "report": self.report and str(self.report),
             "photos": [outcome.to_dict() for outcome in self.outcomes],

@@ -1,32 +1,35 @@
-"""Running an album: finding the photos, sharing them among threads, and telling how it goes."""
+"""Running an album: finding the photos, setting up the folder, and what is left to do at the end."""
 
+import os
 import time
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import cv2
-
+from softshadow_plugin.core.atomic import PARTIAL_PATTERN, make_folder
 from softshadow_plugin.core.edit import Edit
-from softshadow_plugin.core.errors import Cancelled, PhotoError
+from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import read_mask
+from softshadow_plugin.core.files.writing import write_error
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.engine.album.journal import Journal
-from softshadow_plugin.engine.album.model import Album, Options, Outcome, Progress, Status
-from softshadow_plugin.engine.album.naming import FORMATS, Task, album_tasks, known_format, single_task
-from softshadow_plugin.engine.album.outputs import Outputs
+from softshadow_plugin.engine.album.journal import JOURNAL_NAME, Journal
+from softshadow_plugin.engine.album.leftovers import exposed
+from softshadow_plugin.engine.album.making import Maker
+from softshadow_plugin.engine.album.model import Album, Options, Progress, Status
+from softshadow_plugin.engine.album.naming import FORMATS, Names, album_tasks, known_format, single_task
+from softshadow_plugin.engine.album.ownership import Ownership
+from softshadow_plugin.engine.album.recipe import Recipes
+from softshadow_plugin.engine.album.record import Contents, Kind, Recipe, Record
 from softshadow_plugin.engine.album.report import REPORT_NAME, Report
 from softshadow_plugin.engine.album.scan import Scan, scan
+from softshadow_plugin.engine.album.threads import Loader, Meter, Stop, work_through
 from softshadow_plugin.engine.album.worker import Worker
 from softshadow_plugin.engine.runtime import store
-from softshadow_plugin.engine.runtime.batching import BatchedNetworks
 from softshadow_plugin.engine.runtime.networks import Networks
 
-MOST_THREADS = 8
+_ABANDONED_AFTER = 3600
+"""Seconds after which a half-written file in a folder that is not locked can be no running process's."""
 
 
 def run_album(
@@ -46,39 +49,45 @@ def run_album(
     `Cancelled`; what was written until then stays, and running again continues from there.
     """
     options, job = _checked(options or Options()), job or Job()
-    found = Scan([(inputs[0], output)]) if single else scan(inputs, output)
-    if not found.photos:
-        raise PhotoError(found.failures[0].error if found.failures else f"{inputs[0]}: no photos found")
+    found = Scan([(inputs[0], Path(inputs[0].name))]) if single else scan(inputs, output)
+    found.require_photos(inputs)
+    tasks = [single_task(inputs[0], output, options)] if single else album_tasks(found.photos, output, options)
     mask = read_mask(options.mask) if options.mask else None
-    journal = Journal(output.parent if single else output, kept=not single)
-    stop = _Stop(job)
+    journal = (Journal.around(output) or Journal(output.parent, kept=False)) if single else Journal.of_folder(output)
+    sources = [*(task.source for task in tasks), *found.folders]
+    stop = Stop(job)
     with ExitStack() as stack:
         if not options.dry_run:
-            stack.enter_context(journal.locked())
-        journal.load()
-        tasks = [single_task(inputs[0], output, options)] if single else album_tasks(found.photos, options, journal)
-        originals = [task.source for task in tasks] + ([options.mask] if options.mask else [])
-        outputs = Outputs(journal, originals, options.overwrite, stop)
+            if not single:
+                _make_output(output, inputs)
+            stack.enter_context(journal.locked(sources))
+            _sweep({task.result.parent for task in tasks} | {journal.folder}, locked=journal.kept)
+        in_run = frozenset(journal.key(task.source) for task in tasks)
+        recipes = Recipes(options, single=single, singled_out=not found.folders and _are_singled_out(in_run, journal))
+        ownership = Ownership(journal, [*sources, *filter(None, [options.mask])], recipes, options.overwrite)
+        report_path = output.with_name(f"{output.stem}.report.html") if single else output / REPORT_NAME
         report = None
-        if not options.dry_run:
-            journal.sweep({journal.folder, *(task.result.parent for task in tasks)})
-            if options.report:
-                path = output.with_name(f"{output.stem}.report.html") if single else output / REPORT_NAME
-                outputs.check(path)
-                report = stack.enter_context(closing(Report(path, len(tasks))))
-        meter = _Meter(len(tasks) + len(found.failures), on_progress)
-        loader = _Loader(networks, meter.restart)
-        worker = Worker(options, mask, outputs, loader.get, report, stop)
+        if options.report and not options.dry_run:
+            ownership.check(report_path)
+            report = stack.enter_context(closing(Report(report_path, dict(found.photos))))
+        meter = Meter(len(tasks) + len(found.failures), on_progress)
+        loader = Loader(networks, meter)
+        maker = Maker(options, mask, loader.get, journal, ownership, single, recipes.correcting, stop)
+        names = None if single else Names(tasks, journal)
+        worker = Worker(options, journal, names, recipes, ownership, maker, report, in_run, stop)
         for failure in found.failures:
             meter.add(failure)
-        with closing(_outcomes(tasks, worker, loader, stop)) as finished:
+        with closing(work_through(tasks, worker, loader, stop)) as finished:
             outcomes = {outcome.source: meter.add(outcome) for outcome in finished}
         in_order = [outcomes[task.source] for task in tasks if task.source in outcomes]
-        album = Album((*in_order, *found.failures), meter.total, found.skipped)
+        album = Album((*in_order, *found.failures), meter.total, found.skipped, found.earlier_results, found.hidden)
         if report and not worker.disk_full and not (single and album.counts[Status.FAILED]):
-            with Outputs(journal, originals, options.overwrite, job).claiming(report.path):
-                report.write(album)
+            _write_report(report, album, sources, journal, ownership, job)
             album = replace(album, report=report.path)
+        if options.strip_metadata and not (single or options.dry_run):
+            _sweep({Path(folder) for folder, _, names in os.walk(output) if JOURNAL_NAME not in names}, locked=True)
+            deleted = [*sorted(worker.deleted), *_delete_old_report(report_path, journal, ownership)]
+            album = replace(album, deleted=tuple(deleted), exposed=tuple(dict.fromkeys(exposed(output, journal, job))))
     return album
 
 
@@ -93,80 +102,45 @@ def _checked(options: Options) -> Options:
     return replace(options, format=format)
 
 
-class _Stop(Job):
-    """Stops the threads when the caller cancels or the run breaks off, without cancelling the caller's job."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__()
-        self._outer = job
-
-    def check(self) -> None:
-        self._outer.check()
-        super().check()
+def _are_singled_out(in_run: frozenset[str], journal: Journal) -> bool:
+    """Files that a pattern names, as in `*.jpg`, are the whole album."""
+    return len(in_run) == 1 or any(record.source not in in_run for record in journal.all if record.source)
 
 
-class _Loader:
-    """Threads ask for the networks, and the caller's thread loads them, where Ctrl-C can reach a download."""
-
-    def __init__(self, load: Callable[[], Networks], on_loaded: Callable[[], None]) -> None:
-        self._load, self._on_loaded = load, on_loaded
-        self.wanted: Future[None] = Future()
-        self.loaded: Future[Networks] = Future()
-
-    def get(self) -> Networks:
-        with suppress(InvalidStateError):
-            self.wanted.set_result(None)
-        return self.loaded.result()
-
-    def serve(self) -> None:
-        if self.wanted.done() and not self.loaded.done():
-            networks = self._load()
-            self._on_loaded()
-            self.loaded.set_result(networks if networks.device == "cpu" else BatchedNetworks(networks))
-
-    def close(self) -> None:
-        if not self.loaded.done():
-            self.loaded.set_exception(Cancelled("cancelled"))
+def _make_output(output: Path, inputs: Sequence[Path]) -> None:
+    try:
+        make_folder(output, {each if os.path.isdir(each) else each.parent for each in inputs})  # noqa: PTH112
+    except FileExistsError as error:
+        raise PhotoError("this is a file, and an album needs a folder", output) from error
+    except OSError as error:
+        raise write_error(output, error) from error
 
 
-def _outcomes(tasks: Sequence[Task], worker: Worker, loader: _Loader, stop: Job) -> Generator[Outcome, None, None]:
-    """Each thread takes a photo from file to file, so decoding, the networks and encoding overlap."""
-    threads, waiting = min(max(cv2.getNumThreads(), 2), MOST_THREADS), iter(tasks)
-    running: set[Future[Outcome]] = set()
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            while True:
-                if not worker.disk_full:
-                    running |= {pool.submit(worker.run, task) for task in islice(waiting, threads - len(running))}
-                if not running:
-                    return
-                awaited: list[Future[Any]] = [*running, *([] if loader.loaded.done() else [loader.wanted])]
-                # Windows delivers Ctrl-C only between waits.
-                wait(awaited, timeout=0.5, return_when=FIRST_COMPLETED)
-                loader.serve()
-                for future in [future for future in running if future.done()]:
-                    running.remove(future)
-                    yield future.result()
-        finally:
-            stop.cancel()
-            loader.close()
+def _sweep(folders: set[Path], *, locked: bool) -> None:
+    """Delete what a killed run left half written."""
+    for folder in folders:
+        with suppress(OSError):
+            for partial in folder.glob(PARTIAL_PATTERN):
+                status = partial.stat()
+                if locked or time.time() - max(status.st_mtime, status.st_ctime) > _ABANDONED_AFTER:
+                    partial.unlink()
 
 
-class _Meter:
-    def __init__(self, total: int, on_progress: Callable[[Progress], None]) -> None:
-        self.total, self._on_progress = total, on_progress
-        self._done = self._worked = 0
-        self.restart()
-        on_progress(Progress(0, total))
+def _write_report(
+    report: Report, album: Album, sources: list[Path], journal: Journal, ownership: Ownership, job: Job
+) -> None:
+    def record(contents: Contents) -> Record:
+        return Record(journal.name(report.path), contents, Kind.REPORT, Recipe(stripped=True))
 
-    def restart(self) -> None:
-        """Forget the time so far, such as that of fetching the model."""
-        self._start = time.monotonic()
+    with ownership.writing(report.path, sources, None, record, job) as partial:
+        report.write(album, partial)
 
-    def add(self, outcome: Outcome) -> Outcome:
-        self._done += 1
-        # Photos that were up to date or unreadable took no time, and say nothing of the rest.
-        self._worked += not outcome.up_to_date and outcome.status != Status.FAILED
-        pace = (time.monotonic() - self._start) / self._worked if self._worked else None
-        self._on_progress(Progress(self._done, self.total, pace and pace * (self.total - self._done), outcome))
-        return outcome
+
+def _delete_old_report(path: Path, journal: Journal, ownership: Ownership) -> list[Path]:
+    """One of version 1 can hold paths."""
+    record = journal.written(path)
+    if record and not record.recipe.stripped and ownership.may_delete(path):
+        with suppress(OSError):
+            path.unlink()
+            return [path]
+    return []

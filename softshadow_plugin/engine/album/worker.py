@@ -1,228 +1,157 @@
 """One photo, from its file to its outputs. Several threads run this at once."""
 
-import hashlib
-import os
-import shutil
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
 from pathlib import Path
 
-from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.edit import Edit
-from softshadow_plugin.core.errors import Cancelled, EditError, ModelError, PhotoError, SoftShadowError
-from softshadow_plugin.core.files import read_photo
-from softshadow_plugin.core.files.formats import WRITABLE, result_format
-from softshadow_plugin.core.files.writing import DiskFull, writing
+from softshadow_plugin.core.atomic import restrict
+from softshadow_plugin.core.errors import Cancelled, ModelError, PhotoError, SoftShadowError
+from softshadow_plugin.core.files.writing import DiskFull
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.layered import LAYERED
-from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.core.sidecar import fingerprint, read_sidecar, sidecar_path
-from softshadow_plugin.engine.album.journal import Contents, Record
-from softshadow_plugin.engine.album.model import Options, Outcome, Status
-from softshadow_plugin.engine.album.naming import FORMATS, Task
-from softshadow_plugin.engine.album.outputs import Outputs
+from softshadow_plugin.core.sidecar import read_sidecar
+from softshadow_plugin.engine.album.journal import Journal
+from softshadow_plugin.engine.album.leftovers import has_metadata
+from softshadow_plugin.engine.album.making import Maker
+from softshadow_plugin.engine.album.model import Options, Outcome, Review, Status
+from softshadow_plugin.engine.album.naming import Names, Task
+from softshadow_plugin.engine.album.original import Original, Reader
+from softshadow_plugin.engine.album.ownership import Order, Ownership, Work
+from softshadow_plugin.engine.album.recipe import Recipes
+from softshadow_plugin.engine.album.record import Contents, Recipe, Record, output_stamp
 from softshadow_plugin.engine.album.report import Report
-from softshadow_plugin.engine.export import save_mask, save_result
 from softshadow_plugin.engine.render.reduction import Reduction
-from softshadow_plugin.engine.render.relight import Relight
-from softshadow_plugin.engine.runtime import store
-from softshadow_plugin.engine.runtime.networks import Networks
-from softshadow_plugin.engine.session import Session
-
-PIXEL_BUDGET = 320 << 20
-"""Bytes of decoded photos in work at once: four of 24 MP. A larger photo is worked on alone."""
 
 
-@dataclass(frozen=True)
-class _Origin:
-    """All that a result is made from."""
-
-    source: str = ""
-    original: Contents | None = None
-    recipe: str = ""
-
-
+@dataclass
 class Worker:
-    def __init__(
-        self,
-        options: Options,
-        mask: Floats | None,
-        outputs: Outputs,
-        networks: Callable[[], Networks],
-        report: Report | None,
-        job: Job,
-    ) -> None:
-        self._options, self._outputs, self._networks, self._report, self._job = options, outputs, networks, report, job
-        self._journal = outputs.journal
-        self._mask = mask
-        self._reading, self._room, self._in_work = threading.Lock(), threading.Condition(), 0
+    options: Options
+    journal: Journal
+    names: Names | None
+    """None if the user has named the output."""
+    recipes: Recipes
+    ownership: Ownership
+    maker: Maker
+    report: Report | None
+    in_run: frozenset[str]
+    """The journal's keys of the photos."""
+    job: Job
+
+    def __post_init__(self) -> None:
+        self._reader = Reader(self.job)
         self.disk_full = False
+        self.deleted: list[Path] = []
 
     def run(self, task: Task) -> Outcome:
         """Raises only what would fail every other photo too."""
         try:
-            return self._run(task)
+            self.job.check()
+            with Original(task.source, self.journal, self._reader.opened, self.in_run) as original:
+                return self._run(self.names.settle(task, original) if self.names else task, original)
         except (Cancelled, ModelError):
             raise
         except SoftShadowError as error:
             self.disk_full |= isinstance(error, DiskFull)
-            cause = str(error)
+            # A copy, since the traceback holds the photo.
+            failure = type(error)(error.cause, error.path)
+        except MemoryError:
+            failure = PhotoError("there is not enough memory")
         except OSError as error:
-            cause = f"{error.strerror or error}".lower()
+            failure = PhotoError(f"{error.strerror or error}".lower())
         except Exception as error:  # one odd photo must not end a run that nobody is watching
-            cause = f"unexpected {type(error).__name__}: {' '.join(str(error).split())}"
-        named = cause.startswith(f"{task.source}:") or (not self._journal.kept and cause.startswith(f"{task.result}:"))
-        return Outcome(task.source, Status.FAILED, error=cause if named else f"{task.source}: {cause}")
+            failure = PhotoError(f"unexpected {type(error).__name__}: {' '.join(str(error).split())}")
+        return Outcome(task.source, Status.FAILED, failure=failure)
 
-    def _run(self, task: Task) -> Outcome:
-        self._job.check()
-        origin = self._origin(task)
-        earlier = self._earlier(task, origin)
-        mask = task.mask if task.mask and not self._current(task.mask, origin) else None
+    def _run(self, task: Task, original: Original) -> Outcome:
+        order = Order(original, self._recipe(task, original))
+        earlier = self._earlier(task.result, task, order) or self._earlier(task.copy, task, order)
+        set_aside = earlier and earlier.review == Review.OLD_EDIT
+        mask = task.mask if task.mask and not set_aside and not self._earlier(task.mask, task, order) else None
         if earlier and not mask and not self._needs_networks_to_show(task, earlier):
-            self._show_files(earlier)
+            self._delete_superseded(earlier, order)
+            self._show_files(earlier, original)
             return earlier
         for path in filter(None, (None if earlier else task.result, mask)):
-            self._outputs.check(path)
-        if self._options.dry_run:
-            task.source.stat()
-            self._saved_edit(task.source)
+            self.ownership.check(path, order)
+        if self.options.dry_run:
+            original.contents  # noqa: B018 - raises for a file that cannot be read
+            self.maker.check_sidecar(original, read_sidecar(task.source))
             return Outcome(task.source, Status.PLANNED, task.result)
-        with self._opened(task.source) as photo:
-            relight, status = self._relight(task.source, photo)
-            outcome = earlier or self._write(task, origin, relight, status)
-            if mask:
-                with self._outputs.claiming(mask, partial(_record, origin, outcome)):
-                    save_mask(relight, mask)
-            if self._report:
-                after = None if relight.unchanged else relight.preview()
-                self._report.add(task.source, relight.reduction, after, photo.colour)
+        made = self.maker.make(task, order)
+        if self.report:
+            self.report.add_relight(task.source, made.relight)
+        outcome = earlier or self.maker.write_result(task, made)
+        if mask:
+            self.maker.write_mask(task, made, mask)
+        self._delete_superseded(outcome, made.order)
+        return outcome
+
+    def _recipe(self, task: Task, original: Original) -> Recipe:
+        if not self.journal.kept:
+            return Recipe(stripped=self.options.strip_metadata)
+        original.contents  # noqa: B018 - hashed before it is decoded, so that a change in between shows next time
+        records = filter(None, map(self.journal.about, (task.result, task.copy)))
+        earlier = next((r for r in records if self.journal.has_file(r) and original.made(r)), None)
+        return self.recipes.of(original, earlier)
+
+    def _earlier(self, path: Path, task: Task, order: Order) -> Outcome | None:
+        """The outcome of an output that stays as it is."""
+        record, original = self.journal.about(path), order.original
+        if record is None or not self.journal.has_file(record) or not original.made(record):
+            return None
+        outcome = replace(record.outcome(task.source, self.journal.folder), output=path)
+        asked = self.recipes.asks_for(record, order.recipe, task.source)
+        current = asked and record.recipe.engine == order.recipe.engine and original.same_file(record)
+        right_format = path == task.mask or task.format in (None, record.format)
+        if current and right_format and self.journal.written(path) is record:
+            self._refresh(record, path, original)
             return outcome
-
-    @cached_property
-    def _recipe(self) -> bytes:
-        options = self._options
-        model, mask = fingerprint(store.find_checkpoint(options.model)), options.mask and fingerprint(options.mask)
-        prompts = [[list(map(float, each)) for each in kind] for kind in (options.clicks, options.keep, options.boxes)]
-        choices = options.format, options.strength, options.include_doubtful, options.strip_metadata
-        return repr((model, mask, prompts, choices)).encode()
-
-    def _origin(self, task: Task) -> _Origin:
-        if not self._journal.kept or not task.source.is_file():
-            return _Origin()
-        records = self._journal.records(task.result) or self._journal.records(task.copy)
-        original = Contents.of(task.source, records[0].original if records else None, strict=True)
-        recipe = hashlib.sha256(self._recipe)
-        with suppress(OSError):
-            recipe.update(sidecar_path(task.source).read_bytes())
-        return _Origin(self._journal.source_name(task.source), original, recipe.hexdigest()[:32])
-
-    def _current(self, path: Path, origin: _Origin) -> Record | None:
-        """The record of an output that needs no more work."""
-        record = self._outputs.record_of(path)
-        if record is None and not self._options.overwrite and os.path.lexists(path):
-            # The user has worked on our result. That is only a conflict if there is a new result to write.
-            notes = ("the output has been changed since it was written, and was left as it is",)
-            record = next((replace(last, notes=notes) for last in self._journal.records(path)), None)
-        if record and record.original and origin.original and record.recipe == origin.recipe:
-            return record if record.original.sha256 == origin.original.sha256 else None
+        work = self.ownership.work_at(path, order) if self.names else None
+        if work == Work.OLD_EDIT:
+            return replace(outcome, review=Review.OLD_EDIT, edited=True)
+        # Someone's work is a conflict only if they have asked for something new.
+        if work == Work.EDIT_LEFT_BEHIND or (work and asked and original.same_pixels(record)):
+            return replace(outcome, notes=(f"the output {work.value}, and was left as it is",))
         return None
 
-    def _earlier(self, task: Task, origin: _Origin) -> Outcome | None:
-        for path in dict.fromkeys((task.result, task.copy)):
-            if record := self._current(path, origin):
-                status = Status(record.status)
-                return Outcome(task.source, status, path, record.confidence, record.notes, up_to_date=True)
-        return None
+    def _refresh(self, record: Record, path: Path, original: Original) -> None:
+        """Follow a photo that was moved, touched or made private, so that the next run need not read it."""
+        if self.options.dry_run:
+            return
+        restrict(path, [original.path])
+        contents = Contents(record.contents.digest, output_stamp(path))
+        if (record.source, record.original, record.contents) != (original.key, original.contents, contents):
+            with suppress(OSError):
+                refreshed = replace(record, source=original.key, original=original.contents, contents=contents)
+                self.journal.add(refreshed, durable=False)
+
+    def _delete_superseded(self, outcome: Outcome, order: Order) -> None:
+        """Earlier results in other formats would give away what this one has been stripped of."""
+        if not (self.names and self.options.strip_metadata and outcome.output) or self.options.dry_run:
+            return
+        new = self.journal.written(outcome.output)
+        if new is None or not new.recipe.stripped:
+            return
+        original = order.original
+        for record in self.journal.results_of(original.key) + self.journal.results_of(original.identity.pixels):
+            path = self.journal.folder / record.output
+            if record.recipe.stripped or self.journal.written(path) is not record:
+                continue
+            if self.ownership.may_delete(path, order) and has_metadata(path):
+                with suppress(OSError):
+                    path.unlink()
+                    self.deleted.append(path)
 
     def _needs_networks_to_show(self, task: Task, earlier: Outcome) -> bool:
-        return bool(self._report) and (earlier.status == Status.DOUBTFUL or task.format in LAYERED)
+        unseen = earlier.status == Status.DOUBTFUL or (task.format in LAYERED and earlier.status == Status.REMOVED)
+        return bool(self.report) and unseen and earlier.review != Review.OLD_EDIT
 
-    def _show_files(self, outcome: Outcome) -> None:
-        if self._report and outcome.output:
+    def _show_files(self, outcome: Outcome, original: Original) -> None:
+        if self.report and outcome.output:
             after, colour = None, None
             if outcome.status == Status.REMOVED:
-                with suppress(PhotoError), self._opened(outcome.output) as result:
+                original.release()
+                with suppress(PhotoError), self._reader.opened(outcome.output) as result:
                     after, colour = Reduction(result).pixels, result.colour
                     del result
-            with self._opened(outcome.source) as photo:
-                self._report.add(outcome.source, Reduction(photo), after, colour or photo.colour)
-
-    @contextmanager
-    def _opened(self, path: Path) -> Iterator[Photo]:
-        """A photo's size is known only once it is read, so photos are read one at a time and then wait for room."""
-        with self._reading:
-            with self._room:
-                self._room.wait_for(lambda: self._in_work < PIXEL_BUDGET)
-            self._job.check()
-            photo = read_photo(path)
-            size = photo.pixels.nbytes
-            with self._room:
-                self._room.wait_for(lambda: not self._in_work or self._in_work + size <= PIXEL_BUDGET)
-                self._in_work += size
-        try:
-            yield photo
-        finally:
-            with self._room:
-                self._in_work -= size
-                self._room.notify_all()
-
-    def _saved_edit(self, source: Path) -> Edit | None:
-        saved = read_sidecar(source)
-        if saved and saved.photo_changed:
-            raise EditError("the photo has changed since its edit was saved; save the edit again or delete it")
-        return saved.edit if saved else None
-
-    def _relight(self, source: Path, photo: Photo) -> tuple[Relight, Status]:
-        options, saved = self._options, self._saved_edit(source)
-        edit = (saved or Edit()).with_prompts(photo.size, options.clicks, options.keep, options.boxes, self._mask)
-        if options.strength is not None:
-            edit = replace(edit, strength=options.strength)
-        if options.strip_metadata:
-            photo = replace(photo, metadata=photo.metadata.stripped())
-        relight = Session(photo, self._networks(), self._job).relight(edit, self._job)
-        # Whoever saved an edit has seen the result.
-        if relight.doubtful and saved is None and not options.include_doubtful:
-            return relight, Status.DOUBTFUL
-        return relight, Status.UNCHANGED if relight.unchanged else Status.REMOVED
-
-    def _write(self, task: Task, origin: _Origin, relight: Relight, status: Status) -> Outcome:
-        assert relight.photo.source is not None
-        own = relight.photo.source.format
-        outcome = Outcome(task.source, status, task.result, round(relight.confidence, 3))
-        if status != Status.REMOVED and task.format in (None, own) and not self._options.strip_metadata:
-            outcome = replace(outcome, output=task.copy)
-            with self._outputs.claiming(task.copy, partial(_record, origin, outcome)):
-                _copy(task.source, task.copy)
-            return outcome
-        format = task.format or (own if own in WRITABLE and task.result == task.copy else result_format(task.source))
-        notes = []
-        if not task.format and format != own:
-            notes.append(f"{own.upper()} is not written, so the result is a lossless {FORMATS[format].label}")
-        if relight.doubtful and status == Status.REMOVED:
-            notes.append("the model is unsure of this result; look at it")
-        outcome = replace(outcome, notes=tuple(notes))
-        if status == Status.DOUBTFUL:
-            relight = replace(relight, strength=0)
-        with self._outputs.claiming(task.result, partial(_record, origin, outcome)):
-            notes += save_result(relight, task.result, format, self._job, spend=True)
-        if tuple(notes) != outcome.notes:
-            # What a format dropped is known only after the write.
-            for record in self._journal.records(task.result)[:1]:
-                with suppress(OSError):
-                    self._journal.add(replace(record, notes=tuple(notes)))
-        return replace(outcome, notes=tuple(notes))
-
-
-def _record(origin: _Origin, outcome: Outcome, name: str, contents: Contents) -> Record:
-    return Record(
-        name, contents, origin.source, origin.original, origin.recipe, outcome.status, outcome.confidence, outcome.notes
-    )
-
-
-def _copy(source: Path, path: Path) -> None:
-    with source.open("rb") as original, writing(path, source) as file:
-        shutil.copyfileobj(original, file)
+            self.report.add(outcome.source, Reduction(original.photo), after, colour or original.photo.colour)

@@ -1,0 +1,74 @@
+"""What an output folder gives away."""
+
+import os
+
+import pytest
+
+from album.stand_in import LIT, SHADOW, listing, located, put, retouch
+from softshadow_plugin.core.edit import Edit
+from softshadow_plugin.core.sidecar import sidecar_path, write_sidecar
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+
+
+def is_private(path):
+    return not path.stat().st_mode & 0o077
+
+
+def holding(folder, text):
+    return sorted(path.name for path in folder.rglob("*") if path.is_file() and text in path.read_bytes())
+
+
+@posix
+def test_nothing_made_from_private_photos_is_readable(photos, out, run):
+    for name, shade in (("a.jpg", SHADOW), ("day/one/b.jpg", LIT)):
+        put(photos / name, shade).chmod(0o600)
+    for folder in (photos, photos / "day", photos / "day/one"):
+        folder.chmod(0o700)
+    write_sidecar(photos / "a.jpg", Edit())
+    run(report=True, save_mask=True)
+    assert len(listing(out)) == 5 and all(map(is_private, [out, *out.rglob("*"), sidecar_path(photos / "a.jpg")]))
+
+
+@posix
+def test_each_output_follows_its_own_source_and_what_it_replaces(photos, out, run):
+    for name in ("open.jpg", "closed later.jpg", "result closed.jpg", "closed/a.jpg"):
+        usual = put(photos / name).stat().st_mode
+    (photos / "closed").chmod(0o700)
+    report = run(report=True).report
+    (photos / "closed later.jpg").chmod(0o600)
+    (out / "result closed.jpg").chmod(0o600)
+    run()
+    assert is_private(out / "closed later.jpg")
+    run(strength=0.5)
+    assert (out / "open.jpg").stat().st_mode == usual
+    assert all(map(is_private, [report, out / "closed", out / "result closed.jpg"]))
+
+
+def test_stripping_leaves_no_place_and_no_path(tmp_path, out, command):
+    photos = tmp_path / "Private trip"
+    put(photos / "a.jpg", exif=located())
+    put(photos / "b.jpg", LIT, exif=located())
+    put(photos / "bare.png")
+    command(photos, "-o", out, "--report", "--save-mask")
+    assert holding(out, b"SECRET") == ["a.jpg", "b.jpg"]
+    code, _, stderr = command(photos, "-o", out, "--strip-metadata", "--format", "webp")
+    assert code == 0 and stderr.count("deleted") == 2 and {"a.webp", "b.webp", "bare.png"} < set(listing(out))
+    assert holding(out, b"SECRET") == holding(out, b"Private") == holding(out, os.fsencode(tmp_path.name)) == []
+    command(photos / "a.jpg", "-o", out, "--strength", "0.5", "--format", "webp")
+    assert holding(out, b"SECRET") == []
+
+
+def test_what_cannot_be_stripped_is_kept_and_named(tmp_path, photos, out, command):
+    for seed, name in enumerate(("gone", "renamed", "retouched")):
+        put(photos / f"{name}.jpg", seed=seed, exif=located())
+    command(photos, "-o", out)
+    command(put(tmp_path / "nested.jpg", exif=located()), "-o", out / "more")
+    (photos / "gone.jpg").unlink()
+    (out / "renamed.jpg").rename(out / "best.jpg")
+    retouch(out / "retouched.jpg")
+    for _ in range(2):
+        code, _, stderr = command(photos, "-o", out, "--strip-metadata", "--format", "webp")
+        named = [line.split(": ")[1] for line in stderr.splitlines() if "still has its metadata" in line]
+        assert code == 1 and sorted(map(os.path.basename, named)) == holding(out, b"SECRET")
+        assert len(named) == 4
