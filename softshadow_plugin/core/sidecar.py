@@ -10,7 +10,6 @@ from typing import Any
 
 from softshadow_plugin.core.atomic import atomic_write
 from softshadow_plugin.core.digest import file_digest, from_sha256
-from softshadow_plugin.core.digest import fingerprint as fingerprint  # until the installer has moved
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import EditError, PhotoError
 from softshadow_plugin.core.files import read_photo

@@ -49,7 +49,7 @@ def test_one_photo_to_one_file_leaves_nothing_else(photos, out, command):
         (["in", "-o", "out", "--mask", "gone.png"], "gone.png: no such file"),
         (["in", "-o", "in/a.jpg"], "needs a folder"),
         (["in", "-o", "new.jpg"], "needs a folder"),
-        (["in/a.jpg", "-o", "o.jpg", "--format", "psd"], "o.jpg: the name is not that of a PSD file"),
+        (["in/a.jpg", "-o", "o.jpg", "--format", "psd"], "o.jpg: the name ends in .jpg"),
         (["in/*.png", "-o", "o.png"], "no such file"),
         (["empty", "-o", "out"], "no photos"),
     ],

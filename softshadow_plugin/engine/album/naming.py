@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files.formats import WRITABLE, format_named, result_format
+from softshadow_plugin.core.files.formats import WRITABLE, check_extension, format_named, result_format
 from softshadow_plugin.core.layered import LAYERED
 from softshadow_plugin.engine.album.journal import Journal, name_key
 from softshadow_plugin.engine.album.model import Options
@@ -45,9 +45,7 @@ def single_task(source: Path, output: Path, options: Options) -> Task:
     named = known_format(output.suffix)
     if not named:
         raise PhotoError(f'"{output.suffix}" is not a format that can be written; use {", ".join(FORMATS)}', output)
-    if options.format not in (None, named):
-        wanted = FORMATS[options.format]
-        raise PhotoError(f"the name is not that of a {wanted.label} file, which ends in {wanted.extensions[0]}", output)
+    check_extension(output, options.format or named)
     return Task(source, output, output, named, output, mask_path(output) if options.save_mask else None)
 
 
