@@ -1,5 +1,7 @@
 """What the networks cost: ours against the machine's limit, and the two papers' at their published sizes."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from measuring import clocked, typical
@@ -11,6 +13,7 @@ from softshadow_models.checkpoint import SHIPPED
 from softshadow_models.contracts import ShadowModel, no_prompts
 from softshadow_models.papers.lg_shadownet import both_modules
 from softshadow_plugin.engine.runtime import store
+from softshadow_plugin.engine.runtime.networks import Networks
 
 
 @torch.no_grad()
@@ -29,6 +32,21 @@ def least_seconds() -> float:
         _run(model)
     print(f"the networks: {counter.get_total_flops() / 1e9:.1f} GFLOP; this machine: {rate / 1e9:.0f} GFLOP/s")
     return counter.get_total_flops() / rate
+
+
+def time_graphs() -> None:
+    """The default model as the engine runs it on the CPU."""
+    print(f"loading the model: {typical(lambda: clocked(lambda: Networks.load(device='cpu'))):.3f} s")
+    networks = Networks.load(device="cpu")
+    photo = np.random.default_rng(0).random((networks.info.working_size,) * 2 + (3,), np.float32)
+    features, prompts = networks.encode(photo), [each[0].numpy() for each in no_prompts(1)]
+    calls = {
+        "encode": lambda: networks.encode(photo),
+        "decode": lambda: networks.soft_masks(features, *prompts),
+        "remove": lambda: networks.light(features, photo, photo[..., 0]),
+    }
+    for name, call in calls.items():
+        print(f"  {name}: {typical(partial(clocked, call)):.3f} s")
 
 
 @torch.no_grad()

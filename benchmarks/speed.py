@@ -86,11 +86,15 @@ def window(photo: Path) -> Cost:
     return repeated(lambda: [(run := app.launch(photo, only_open=True))["first result, s"], run["peak memory, MB"]])
 
 
-def first_run(photo: Path) -> None:
+def first_run(photo: Path, unit: float) -> None:
     with tempfile.TemporaryDirectory() as cache:
         empty = os.environ | {store.CACHE_VARIABLE: cache}
-        seconds, peak = launched(SOFTSHADOW, "remove", photo, "-o", output(photo), "--overwrite", env=empty)
-    print(f"first run, with the download and the export: {seconds:.0f} s, {peak:.0f} MB")
+        command = SOFTSHADOW, "remove", photo, "-o", output(photo), "--overwrite"
+        costs = {"with the download": launched(*command, env=empty)}
+        shutil.rmtree(Path(cache, "folded"))
+        costs["with the bases at hand"] = launched(*command, env=empty)
+    for name, (seconds, peak) in costs.items():
+        print(f"first result, {name}: {seconds:.1f} s, {seconds / unit:.0f} units, {peak:.0f} MB")
 
 
 def hosted(host: Any, photo: Path) -> None:
@@ -111,14 +115,14 @@ def hosted(host: Any, photo: Path) -> None:
 
 
 PER_FILE = {"call": call, "command": command, "album": album, "app": window}
-WAYS = (*PER_FILE, "first-run", "gimp", "krita", "papers")
+WAYS = (*PER_FILE, "graphs", "first-run", "gimp", "krita", "papers")
 
 
 def main(args: argparse.Namespace, work: Path) -> None:
     def photo(size: str, format: str) -> Path:
         return make(args.photo, SIZES[size], work / f"{size}.{format}")
 
-    Networks()  # so that only the first run includes the download
+    Networks.load()  # so that only the first run includes the download
     unit, least = codecs(photo("24", "jpg")), networks.least_seconds()
     print(f"{os.cpu_count()} cores; a unit is {unit:.3f} s; --help takes {launched(SOFTSHADOW, '--help')[-2]:.2f} s")
     ways = [way for way in PER_FILE if way in args.ways]
@@ -129,8 +133,10 @@ def main(args: argparse.Namespace, work: Path) -> None:
             seconds, peak = PER_FILE[way](path)
             ratios = f"{seconds / unit:6.1f} units {seconds / limit:5.1f} x the limit"
             print(f"  {way:8} {seconds:6.2f} s {ratios} {peak:6.0f} MB", flush=True)
+    if "graphs" in args.ways:
+        networks.time_graphs()
     if "first-run" in args.ways:
-        first_run(photo("24", "jpg"))
+        first_run(photo("24", "jpg"), unit)
     for kind in (kind for kind in (Gimp, Krita) if kind.name in args.ways):
         (home := work / f"hosts-{kind.name}").mkdir()
         with kind(home, work).started() as host:

@@ -9,6 +9,13 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
+env:
+  SOFTSHADOW_CACHE: ${{ github.workspace }}/.model_cache
+
 jobs:
   tests:
     strategy:
@@ -17,11 +24,6 @@ jobs:
         os: [ubuntu-latest, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
-    defaults:
-      run:
-        shell: bash
-    env:
-      SOFTSHADOW_CACHE: ${{ github.workspace }}/.model_cache
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -37,3 +39,24 @@ jobs:
         run: sudo .ci/install-packages
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest
+
+  # The README's first command, with the newest Python that each system can use.
+  plain-install:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-latest, python: "3.14" }
+          - { os: windows-latest, python: "3.14" }
+          - { os: windows-11-arm, python: "3.14" }
+          - { os: macos-latest, python: "3.14" }
+          - { os: macos-15-intel, python: "3.13" }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: python -m pip install .
+      - run: softshadow remove docs/images/sample.jpg -o out.jpg
