@@ -80,18 +80,14 @@ class Identity:
         if self.pixels == other.pixels:
             return True
         if self.moment and other.moment:
-            return self.moment == other.moment and self.shares_detail_with(other)
+            return self.could_have_become(other)
         return self._agreement(other) >= LEAST_AGREEMENT and _one_curve_apart(self._tones(), other._tones())
 
-    def shares_detail_with(self, other: "Identity") -> bool:
-        """Whether one could be a result of the other, which has its detail in another light."""
-        return self._agreement(other) >= LEAST_AGREEMENT_OF_ONE_SHOT
-
-    def was_relit_as(self, result: "Identity") -> bool:
-        """Whether that is surely a result of this photo. Tones say nothing here, so it takes nearly all the detail."""
-        if self.moment != result.moment and result.moment:
-            return False
-        return self.resembles(result) or self._agreement(result) >= LEAST_AGREEMENT
+    def could_have_become(self, result: "Identity", least_agreement: float = LEAST_AGREEMENT_OF_ONE_SHOT) -> bool:
+        """Whether that could be a result of this photo: its detail in another light, perhaps without its metadata."""
+        if self.pixels == result.pixels:
+            return True
+        return result.moment in ("", self.moment) and self._agreement(result) >= least_agreement
 
     def _agreement(self, other: "Identity") -> float:
         (signs, distinct), (other_signs, other_distinct) = self._bits(), other._bits()

@@ -73,7 +73,9 @@ class World:
         self.run(self.photos, options, killed=sometimes())
 
     def correct(self):
-        album = self.run(self.any_original(), Options(strength=self.rng.uniform(0.1, 0.5)))
+        photo = self.any_original()
+        overwrite = photo.parent == self.photos and self.rng.random() < 0.5
+        album = self.run(photo, Options(strength=self.rng.uniform(0.1, 0.5), overwrite=overwrite))
         self.corrected.update(outcome.output for outcome in album.outcomes if outcome.output)
 
     def pictures(self):

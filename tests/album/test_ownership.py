@@ -73,6 +73,15 @@ def test_an_original_in_the_output_folder_is_never_replaced(photos, run, name, f
     assert (photos / "Best" / name).read_bytes() == best
 
 
+def test_nor_is_it_when_the_photos_are_named(photos, run):
+    inputs = [put(photos / "a.jpg"), put(photos / "b.jpg")]
+    best = put(photos / "Best/a.jpg", seed=1).read_bytes()
+    put(photos / "Best/b.jpg", SHADOW + 10)
+    album = run(inputs, photos / "Best", overwrite=True)
+    assert [outcome.status for outcome in album.outcomes] == [Status.FAILED, Status.REMOVED]
+    assert (photos / "Best/a.jpg").read_bytes() == best
+
+
 def test_only_our_own_outputs_are_passed_over_and_they_are_counted(tmp_path, photos, out, command):
     put(photos / "Trip/day/own.png", seed=1)
     command(*(put(tmp_path / f"{name}.png") for name in ("ours", "rated", "taken")), "-o", photos / "Trip")

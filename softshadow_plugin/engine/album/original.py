@@ -10,7 +10,7 @@ from typing import Self
 from softshadow_plugin.core.digest import file_digest, text_digest
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import read_photo
-from softshadow_plugin.core.identity import Identity
+from softshadow_plugin.core.identity import LEAST_AGREEMENT, Identity
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.album.journal import Journal
@@ -128,7 +128,8 @@ class Original:
         if self._journal.written(self._journal.folder / record.output) is record:
             identity = self.identity
             with suppress(PhotoError):
-                return identity.was_relit_as(Identity.of(read_photo(self._journal.folder / record.output)))
+                result = Identity.of(read_photo(self._journal.folder / record.output))
+                return identity.could_have_become(result, LEAST_AGREEMENT)
         return False
 
     def results(self) -> list[Record]:

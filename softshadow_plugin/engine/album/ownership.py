@@ -1,20 +1,23 @@
 """The one rule for what may be replaced or deleted. A file in an output's place is one of three things.
 
-An original is a photo of this run, or any file inside an input folder that is not just as we wrote it. It is never
-replaced. Our own output is on record and unchanged, and gives way to a new output of the same photo, and of no other.
-All else is someone's work, which is replaced only on request. `Original.made` says what the same photo is.
+An original is a file that the run reads, any file inside an input folder that is not just as we wrote it, or another
+photo in an album's folder below the photo's own. It is never replaced. Our own output is on record and unchanged, and
+gives way to a new output of the same photo, and of no other. All else is someone's work, which is replaced only on
+request. `Original.made` says what the same photo is.
 """
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
 from softshadow_plugin.core.atomic import staged
 from softshadow_plugin.core.errors import InTheWay, PhotoError, SoftShadowError
+from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.files.writing import write_error
+from softshadow_plugin.core.identity import Identity
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.sidecar import has_sidecar, read_sidecar
 from softshadow_plugin.engine.album.journal import Journal, real
@@ -44,9 +47,11 @@ class Order:
 
 
 class Ownership:
-    def __init__(self, journal: Journal, inputs: Iterable[Path], recipes: Recipes, overwrite: bool) -> None:
-        """`inputs` are all the files and folders that the run reads."""
-        self._journal, self._recipes, self._overwrite = journal, recipes, overwrite
+    def __init__(
+        self, journal: Journal, inputs: Iterable[Path], recipes: Recipes, *, overwrite: bool, single: bool
+    ) -> None:
+        """`inputs` are all the files and folders that the run reads. A `single` output was named by the user."""
+        self._journal, self._recipes, self._overwrite, self._single = journal, recipes, overwrite, single
         self._inputs = {_file_id(path) for path in inputs} - {None}
 
     def check(self, path: Path, order: Order | None = None) -> None:
@@ -57,7 +62,7 @@ class Ownership:
             raise PhotoError(f"this is {'a folder' if path.is_dir() else 'not an ordinary file'}", path)
         # The stamp is not trusted here: a wrong guess would cost someone's work.
         record = self._journal.written(path, trust_stamp=False)
-        if self._is_original(path, record):
+        if self._is_original(path, record) or (record is None and order and self._is_neighbour(path, order.original)):
             raise PhotoError("this is an original, which is never replaced; choose another output", path)
         if not self._overwrite and (work := self._work(path, record, order)):
             raise InTheWay(work.value, path)
@@ -79,6 +84,15 @@ class Ownership:
             return True
         folder = real(path.parent)
         return record is None and any(_file_id(each) in self._inputs for each in (folder, *folder.parents))
+
+    def _is_neighbour(self, path: Path, original: Original) -> bool:
+        """Whether it is another photo of the collection, as `Pictures/Best/a.jpg` is when `Pictures/*.jpg` is given."""
+        if self._single or not real(path.parent).is_relative_to(real(original.path.parent)):
+            return False
+        identity = original.identity
+        with suppress(PhotoError):
+            return not identity.could_have_become(Identity.of(read_photo(path)))
+        return False
 
     def _work(self, path: Path, record: Record | None, order: Order | None) -> Work | None:
         if record is None:

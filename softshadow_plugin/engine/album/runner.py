@@ -64,7 +64,8 @@ def run_album(
             _sweep({task.result.parent for task in tasks} | {journal.folder}, locked=journal.kept)
         in_run = frozenset(journal.key(task.source) for task in tasks)
         recipes = Recipes(options, single=single, singled_out=not found.folders and _are_singled_out(in_run, journal))
-        ownership = Ownership(journal, [*sources, *filter(None, [options.mask])], recipes, options.overwrite)
+        read = [*sources, *filter(None, [options.mask])]
+        ownership = Ownership(journal, read, recipes, overwrite=options.overwrite, single=single)
         report_path = output.with_name(f"{output.stem}.report.html") if single else output / REPORT_NAME
         report = None
         if options.report and not options.dry_run:

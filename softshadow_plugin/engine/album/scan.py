@@ -115,8 +115,7 @@ def _is_earlier_result(path: Path, journal: Journal) -> bool:
         identity = Identity.of(read_photo(path))
         if identity.pixels == record.identity.pixels:
             return record.status != Status.REMOVED
-        other_shot = identity.moment not in ("", record.identity.moment)
-        return not other_shot and identity.shares_detail_with(record.identity)
+        return record.identity.could_have_become(identity)
     return False
 
 
