@@ -65,6 +65,12 @@ def keep_original(path: Path, keep: bool = True) -> None:
             sidecar_path(path).unlink()
 
 
+def keeps_original(path: Path) -> bool:
+    """What `keep_original` last said. It does not read the photo."""
+    with _reading(path):
+        return has_sidecar(path) and bool(_fields(path)["keep_original"])
+
+
 def _fields(path: Path) -> dict[str, Any]:
     data = json.loads(sidecar_path(path).read_bytes())
     if data["version"] > FORMAT_VERSION:

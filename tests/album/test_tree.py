@@ -13,7 +13,7 @@ from PIL import Image
 from album.stand_in import DOUBTFUL, LIT, SHADOW, level, listing, put
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.sidecar import keep_original, read_sidecar, sidecar_path, write_sidecar
+from softshadow_plugin.core.sidecar import keep_original, keeps_original, read_sidecar, sidecar_path, write_sidecar
 from softshadow_plugin.engine.album import Options, Status
 from softshadow_plugin.engine.album.naming import album_tasks
 
@@ -163,7 +163,9 @@ def test_keeping_the_original_is_undone_without_losing_the_edit(photos, out, run
     run()
     results = [(out / name).read_bytes() for name in listing(out)]
     for photo in (plain, edited):
+        assert not keeps_original(photo)
         keep_original(photo)
+        assert keeps_original(photo)
     assert [outcome.kept_original for outcome in run(strength=1).outcomes] == [True, True]
     assert [(out / name).read_bytes() for name in listing(out)] == [plain.read_bytes(), edited.read_bytes()]
     for photo in (plain, edited):
