@@ -113,6 +113,12 @@ def test_a_large_photo_is_judged_by_a_sample(tmp_path):
     assert 0.75 < out.stat().st_size / path.stat().st_size < 1.5
 
 
+def test_8_bit_lab_becomes_srgb(tmp_path):
+    Image.fromarray(picture()).convert("LAB").save(tmp_path / "a.tif")
+    photo = read_photo(tmp_path / "a.tif")
+    assert psnr(photo.pixels, picture()) > 38 and "Lab" in photo.source.notes[0]
+
+
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize(("dtype", "channels"), [(np.uint8, 1), (np.uint8, 3), (np.uint16, 2), (np.uint16, 3)])
 def test_uncompressed_tiff_strips(tmp_path, order, dtype, channels):

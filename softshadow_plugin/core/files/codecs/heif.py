@@ -153,7 +153,9 @@ def encode_avif(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
             # Pillow takes EXIF as it is given, but has only 8 bits.
             from softshadow_plugin.core.files.codecs import pillow
 
-            pillow.save(picture, target, "AVIF", quality=quality, speed=8, subsampling=subsampling)
+            # Where bytes are scarce, twice the effort is worth about 3 dB. Tuning for SSIM keeps more grain.
+            effort = {"speed": 8 if quality >= _AVIF_QUALITY else 6, "advanced": {"tune": "ssim"}}
+            pillow.save(picture, target, "AVIF", quality=quality, subsampling=subsampling, **effort)
         else:
             target.write(_deep_avif(picture, quality, bits, subsampling))
 

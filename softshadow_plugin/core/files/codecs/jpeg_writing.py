@@ -6,9 +6,6 @@ import tempfile
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-import cv2
-from PIL import Image
-
 from softshadow_plugin.core.arrays import Pixels
 from softshadow_plugin.core.files.codecs.jpeg_segments import (
     COMMENT,
@@ -26,6 +23,7 @@ from softshadow_plugin.core.files.codecs.jpeg_segments import (
     start_of_coded_data,
     with_height,
 )
+from softshadow_plugin.core.files.codecs.pillow import image_of
 from softshadow_plugin.core.files.codecs.quality import sample_of
 from softshadow_plugin.core.files.metadata import photoshop
 from softshadow_plugin.core.photo import Encoding, Photo
@@ -75,14 +73,8 @@ def options_for(photo: Photo, encoding: Encoding) -> dict[str, Any]:
 
 def code(pixels: Pixels, options: dict[str, Any]) -> bytes:
     """A whole JPEG stream. Pillow lets other threads run only while it codes to a real file."""
-    if pixels.shape[2] == 1:
-        image = Image.fromarray(pixels[..., 0])
-    else:
-        # Pillow takes this layout as it is, and would copy any other while it holds Python's lock.
-        padded = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
-        image = Image.frombuffer("RGBX", pixels.shape[1::-1], padded, "raw", "RGBX", 0, 1)
     with tempfile.TemporaryFile(buffering=0) as scratch:
-        image.save(scratch, "JPEG", **options)
+        image_of(pixels).save(scratch, "JPEG", **options)
         scratch.seek(0)
         return scratch.read()
 

@@ -34,8 +34,6 @@ def decode(file: BinaryIO) -> Stored:
     check_size(tags.number(tags.main, Tag.WIDTH), tags.number(tags.main, Tag.HEIGHT))
     bits, kind = tags.number(tags.main, Tag.BITS), tags.number(tags.main, Tag.SAMPLE_FORMAT)
     lab = tags.number(tags.main, Tag.PHOTOMETRIC) == _LAB
-    if lab and bits == 8:
-        raise Refusal("8-bit Lab TIFF is not supported; save it as RGB")
     if not lab and bits not in {0: (0, 1, 2, 4, 8, 16), 1: (0, 1, 2, 4, 8, 16), 3: (16, 32)}.get(kind, ()):
         words = {2: "signed", 3: "floating-point"}.get(kind, "integer")
         raise Refusal(f"TIFF with {bits}-bit {words} samples is not supported; save it with 16 bits or as 32-bit float")
@@ -135,7 +133,7 @@ def _read_with_vips(file: BinaryIO, tags: Exif, notes: list[str]) -> tuple[Pixel
         image = vips.open_image(file, "tiff")
     photometric = tags.number(tags.main, Tag.PHOTOMETRIC)
     if photometric == _LAB:
-        image = image.colourspace("rgb16")
+        image = image.colourspace("srgb" if tags.number(tags.main, Tag.BITS) == 8 else "rgb16")
         notes.append("the colours were converted from Lab to sRGB")
     cmyk = image.interpretation == "cmyk"
     bands = 4 if cmyk else 3 if image.bands >= 3 and photometric > _GREY else 1

@@ -24,7 +24,9 @@ def open_image(file: BinaryIO | bytes, loader: str) -> Any:
         else:
             load = getattr(pyvips.Image, f"{loader}load_source")
             source = pyvips.Source.new_from_file(os.fsencode(file.name))
-        image = load(source, access="sequential", fail_on="error", unlimited=True)
+        # The WebP loader has no limits to lift.
+        limits = {} if loader == "webp" else {"unlimited": True}
+        image = load(source, access="sequential", fail_on="error", **limits)
     except pyvips.Error as error:
         raise _refusal(error) from error
     check_size(image.width, image.height)
