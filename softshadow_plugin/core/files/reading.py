@@ -27,7 +27,7 @@ _FORMATS = {
     "jpg": (rb"\xff\xd8\xff", "jpeg.decode"),
     "png": (rb"\x89PNG\r\n\x1a\n", "png.decode"),
     "tiff": (rb"II[*+]\0|MM\0[*+]", "tiff.decode"),
-    "webp": (rb"RIFF....WEBP", "pillow.decode"),
+    "webp": (rb"RIFF....WEBP", "webp.decode"),
     "bmp": (rb"BM.{12}[\x0c-\x7c]\0\0\0", "pillow.decode"),
     "gif": (rb"GIF8[79]a", "pillow.decode"),
     "avif": (rb"....ftyp(....){0,8}?avi[fs]", "heif.decode_avif"),

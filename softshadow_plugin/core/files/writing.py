@@ -29,7 +29,7 @@ _ENCODERS = {
     "jpg": "jpeg_writing.encode",
     "png": "png.encode",
     "tiff": "tiff_writing.encode",
-    "webp": "pillow.encode_webp",
+    "webp": "webp.encode",
     "avif": "heif.encode_avif",
     "heic": "heif.encode_heic",
 }

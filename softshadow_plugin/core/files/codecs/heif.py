@@ -27,7 +27,7 @@ from softshadow_plugin.core.files.stored import (
 from softshadow_plugin.core.photo import Encoding, Metadata, Photo
 
 _HEIC_QUALITY, _AVIF_QUALITY = 60, 85
-# Most of x265's time goes on trying block sizes. With one size it takes 40% as long, for 0.1 dB and 7% more bytes.
+# x265 spends most of its time trying block sizes. With one it takes 40% as long, for under 1 dB and a tenth more bytes.
 _X265 = {
     "preset": "ultrafast",
     "tu-intra-depth": "1",
@@ -173,7 +173,9 @@ def _deep_avif(photo: Photo, quality: int, bits: int, subsampling: str) -> bytes
     # libvips rewrites EXIF and loses tags, so it is given a filler, which ours then overwrites.
     filler = "#" * max(len(exif), 32)
     image.set_type(vips.TEXT, "exif-ifd0-ImageDescription", filler)
-    coded: bytes = image.heifsave_buffer(
+    coded = vips.save(
+        image,
+        "heif",
         compression="av1",
         Q=quality,
         bitdepth=bits,

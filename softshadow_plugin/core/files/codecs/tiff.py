@@ -34,6 +34,8 @@ def decode(file: BinaryIO) -> Stored:
     check_size(tags.number(tags.main, Tag.WIDTH), tags.number(tags.main, Tag.HEIGHT))
     bits, kind = tags.number(tags.main, Tag.BITS), tags.number(tags.main, Tag.SAMPLE_FORMAT)
     lab = tags.number(tags.main, Tag.PHOTOMETRIC) == _LAB
+    if lab and bits == 8 and tags.number(tags.main, Tag.SAMPLES) != 3:
+        raise Refusal("8-bit Lab TIFF with extra channels is not supported; save it as RGB")
     if not lab and bits not in {0: (0, 1, 2, 4, 8, 16), 1: (0, 1, 2, 4, 8, 16), 3: (16, 32)}.get(kind, ()):
         words = {2: "signed", 3: "floating-point"}.get(kind, "integer")
         raise Refusal(f"TIFF with {bits}-bit {words} samples is not supported; save it with 16 bits or as 32-bit float")
@@ -41,16 +43,18 @@ def decode(file: BinaryIO) -> Stored:
     # Editors add a thumbnail as a second page, and mark it as reduced.
     if tags.following and not tags.number(tags.following, Tag.SUBFILE_KIND) & 1:
         notes.append(FRAMES_NOTE)
+    if lab:
+        notes.append("the colours were converted from Lab to sRGB")
     if Tag.LAYERS in tags.main:
         notes.append("the Photoshop layers were dropped; the flattened picture was used")
     orientation, cmyk, encoding = tags.orientation, False, _encoding(file, tags)
-    if old_jpeg := tags.number(tags.main, Tag.COMPRESSION) == _OLD_JPEG:
-        samples, orientation = _read_old_jpeg(file, tags), 1
+    if turned := tags.number(tags.main, Tag.COMPRESSION) == _OLD_JPEG or (lab and bits == 8):
+        samples, orientation = _read_with_pillow(file, tags), 1
     elif _is_plain(tags):
         samples = _read_plain(file, tags)
     else:
         samples, cmyk = _read_with_vips(file, tags, notes)
-    stored = Stored(samples, None if lab else profile, orientation, metadata_of(tags), encoding, notes, turned=old_jpeg)
+    stored = Stored(samples, None if lab else profile, orientation, metadata_of(tags), encoding, notes, turned=turned)
     if cmyk:
         cmyk_to_srgb(stored)
     elif profile is None and samples.dtype.kind == "f":
@@ -83,8 +87,9 @@ def _strips(tags: Exif) -> Iterator[tuple[int, int]]:
     return zip(tags.numbers(tags.main, Tag.STRIP_OFFSETS), tags.numbers(tags.main, Tag.STRIP_SIZES), strict=False)
 
 
-def _read_old_jpeg(file: BinaryIO, tags: Exif) -> Pixels:
-    """Upright. libvips is built without this coding, and Pillow fills in what a cut-off file lacks."""
+def _read_with_pillow(file: BinaryIO, tags: Exif) -> Pixels:
+    """Upright. For old-style JPEG and 8-bit Lab, which libvips does not read."""
+    # Pillow would fill in what a cut-off file lacks.
     length = file.seek(0, io.SEEK_END)
     if any(start + size > length for start, size in _strips(tags)):
         raise Refusal(DAMAGED)
@@ -133,8 +138,7 @@ def _read_with_vips(file: BinaryIO, tags: Exif, notes: list[str]) -> tuple[Pixel
         image = vips.open_image(file, "tiff")
     photometric = tags.number(tags.main, Tag.PHOTOMETRIC)
     if photometric == _LAB:
-        image = image.colourspace("srgb" if tags.number(tags.main, Tag.BITS) == 8 else "rgb16")
-        notes.append("the colours were converted from Lab to sRGB")
+        image = image.colourspace("rgb16")
     cmyk = image.interpretation == "cmyk"
     bands = 4 if cmyk else 3 if image.bands >= 3 and photometric > _GREY else 1
     # An extra sample of kind 0 is a saved selection or a scanner's infrared, not transparency.

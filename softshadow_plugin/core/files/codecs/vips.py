@@ -48,6 +48,13 @@ def image_of(samples: Pixels) -> Any:
     return pyvips.Image.new_from_array(samples, interpretation=spaces[samples.shape[2] >= 3])
 
 
+def save(image: Any, saver: str, **options: Any) -> bytes:
+    try:
+        return getattr(image, f"{saver}save_buffer")(**options)
+    except pyvips.Error as error:
+        raise Refusal(f"the encoder failed ({' '.join(error.detail.split())})") from error
+
+
 def _refusal(error: pyvips.Error) -> Refusal:
     unsupported = re.search(r"[^:\n]*(unsupported|not supported|not configured|not implemented).*", error.detail, re.I)
     return Refusal(f"this kind of file cannot be read ({unsupported[0].strip()})" if unsupported else DAMAGED)
