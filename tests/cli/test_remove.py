@@ -69,7 +69,7 @@ def test_a_saved_edit_is_honoured():
         ("photo.png --keep -1,10", ["photo.png", "outside the photo"]),
         ("photo.png --click 1", ["--click", "x,y"]),
         ("photo.png --mask small.png", ["the mask is 9x7", "640x480"]),
-        ("photo.png --strength 1.5", ["strength"]),
+        ("photo.png --strength 2.5", ["strength"]),
         ("photo.png --model text.jpg", ["text.jpg", "not a softshadow checkpoint"]),
     ],
 )

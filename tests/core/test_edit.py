@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from softshadow_plugin.core.edit import Box, Click, Edit, GivenMask, Stroke
+from softshadow_plugin.core.edit import Box, Click, Edit, GivenMask, Kind, Stroke
 from softshadow_plugin.core.errors import EditError
 from softshadow_plugin.core.sidecar import read_sidecar, sidecar_path, write_sidecar
-from softshadow_plugin.core.strokes import Paint, coverage
+from softshadow_plugin.core.strokes import coverage
 
 share = st.floats(0, 1)
 anywhere = st.floats(-0.5, 1.5)
@@ -19,7 +19,8 @@ strokes = st.builds(
     st.floats(0, 0.3),
     share,
     share,
-    st.booleans(),
+    st.sampled_from(Kind),
+    st.none() | st.tuples(share, share),
 )
 low, high = st.floats(0, 0.4), st.floats(0.6, 1)
 edits = st.builds(
@@ -47,7 +48,7 @@ def test_a_version_1_edit_opens_whole():
         (Click(0.25, 0.5, True),),
         (Box(0.1, 0.2, 0.3, 0.4),),
         GivenMask(np.uint8([[0, 255]])),
-        (Stroke(((0.1, 0.2, 1.0),), 0.05, 0.5, 0.75, True),),
+        (Stroke(((0.1, 0.2, 1.0),), 0.05, 0.5, 0.75, Kind.ERASE),),
         0.5,
         0.1,
         -0.2,
@@ -63,7 +64,7 @@ def test_an_edit_survives_json(edit):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
         ({}, "damaged"),
         ([1], "damaged"),
         ({"version": 1, "clicks": [{"x": 1}]}, "damaged"),
@@ -95,7 +96,7 @@ def test_a_sidecar_reopens_and_notices_a_changed_photo(tmp_path):
 
 @given(strokes)
 def test_a_stroke_stays_within_its_flow(stroke):
-    cover = coverage(stroke, (40, 60))
+    cover = coverage(stroke, (60, 40), (0, 0, 60, 40), (40, 60))
     assert cover.dtype == np.float32
     assert 0 <= cover.min() <= cover.max() <= stroke.flow + 1e-6
 
@@ -104,14 +105,18 @@ def test_a_stroke_covers_the_same_area_at_any_resolution():
     stroke = Stroke(((0.2, 0.5, 1), (0.8, 0.5, 1)), radius=0.05, hardness=1)
     area = (0.6 * 0.1 + np.pi * 0.05**2) * 1.5
     for shape in ((200, 300), (800, 1200)):
-        assert coverage(stroke, shape).mean() == pytest.approx(area, rel=0.02)
+        assert coverage(stroke, (3000, 2000), (0, 0, 3000, 2000), shape).mean() == pytest.approx(area, rel=0.02)
 
 
-@given(st.lists(strokes, max_size=3).map(tuple), st.lists(strokes, max_size=3).map(tuple))
-def test_paint_does_not_depend_on_what_was_painted_before(earlier, wanted):
-    blank = Paint.blank((20, 30))
-    fresh = blank.repainted(wanted)
-    for start in (blank.repainted(earlier), blank.repainted(wanted[:1])):
-        again = start.repainted(wanted)
-        assert np.array_equal(again.added, fresh.added)
-        assert np.array_equal(again.erased, fresh.erased)
+@given(strokes, st.integers(0, 200), st.integers(0, 100))
+def test_a_window_of_a_stroke_is_that_part_of_the_whole(stroke, left, top):
+    whole = coverage(stroke, (600, 400), (0, 0, 600, 400), (400, 600))
+    part = coverage(stroke, (600, 400), (left, top, left + 300, top + 200), (200, 300))
+    assert np.abs(part - whole[top : top + 200, left : left + 300]).mean() < 0.005
+
+
+def test_a_stroke_of_four_pixels_in_24_megapixels_takes_its_whole_flow():
+    stroke = Stroke(((0.2, 0.5, 1), (0.8, 0.5, 1)), radius=2 / 6000)
+    across = coverage(stroke, (6000, 4000), (3000, 1990, 3001, 2010), (20, 1))
+    assert across.max() == 1
+    assert 3 <= across.sum() <= 4

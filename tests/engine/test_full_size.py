@@ -15,6 +15,7 @@ from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.maps import blurred, resized
 from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.engine.render.layers import layers
 from softshadow_plugin.engine.session import Session
 
 
@@ -22,6 +23,7 @@ class Oracle:
     """Networks that know the true gain, but only at 224 px and a little blurred."""
 
     info = ModelInfo("oracle", 224, 224, "")
+    identity = "oracle"
 
     def __init__(self, mask):
         kept = scenes.cast(np.ones(3, np.float32), mask)
@@ -31,11 +33,11 @@ class Oracle:
     def encode(self, photo):
         return []
 
-    def decode(self, *_):
-        return self.mask
+    def soft_masks(self, *_):
+        return self.mask[None]
 
-    def remove(self, *_):
-        return self.log_gain
+    def light(self, *_):
+        return self.log_gain, np.zeros_like(self.log_gain)
 
 
 def relit(free, mask, dtype=np.uint8, edit=None):
@@ -93,8 +95,8 @@ def test_grain_that_is_rougher_in_the_shadow_is_calmed():
 @pytest.mark.parametrize(("dtype", "levels"), [(np.uint8, 2 / 255), (np.uint16, 3 / 65535), (np.float32, 1e-6)])
 def test_the_layer_in_colour_dodge_gives_the_result(dtype, levels):
     relight = relit(scenes.ground(1500, 1000), scenes.shadow_mask(1500, 1000, 0.0005), dtype, Edit(strength=0.6))
-    photo, layer, result = map(to_floats, (relight.photo.pixels, relight.layer(), relight.render()))
-    assert relight.render().dtype == relight.layer().dtype == dtype
+    photo, layer, result = map(to_floats, (relight.photo.pixels, layers(relight).light, relight.render()))
+    assert relight.render().dtype == layers(relight).light.dtype == dtype
     assert np.abs(0.4 * photo + 0.6 * np.minimum(photo / (1 - layer), 1) - result).max() <= levels
     assert np.array_equal(scenes.around(result, scenes.LIT), scenes.around(photo, scenes.LIT))
 

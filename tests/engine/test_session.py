@@ -3,7 +3,7 @@ import pytest
 
 import scenes
 from scenes import LIT, SHADOWS, around
-from softshadow_plugin.core.edit import Box, Click, Edit, GivenMask, Stroke
+from softshadow_plugin.core.edit import Box, Click, Edit, GivenMask, Kind, Stroke
 from softshadow_plugin.core.errors import Cancelled
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
@@ -18,18 +18,23 @@ def session(networks):
     return Session(Photo(PHOTO), networks)
 
 
+class Scaled:
+    """Networks whose masks are multiplied by a function of the prompts' labels."""
+
+    def __init__(self, networks, factor):
+        self._networks, self._factor = networks, factor
+
+    def __getattr__(self, name):
+        return getattr(self._networks, name)
+
+    def soft_masks(self, features, points, labels):
+        return self._networks.soft_masks(features, points, labels) * np.float32(self._factor(labels))
+
+
 @pytest.fixture(scope="module")
 def blind(networks):
-    """A session whose masker finds nothing unless it is clicked."""
-
-    class Blind:
-        def __getattr__(self, name):
-            return getattr(networks, name)
-
-        def decode(self, features, points, labels):
-            return networks.decode(features, points, labels) * (labels == 1).any()
-
-    return Session(Photo(PHOTO), Blind())
+    """A session whose masker finds nothing unless it is clicked or given a box."""
+    return Session(Photo(PHOTO), Scaled(networks, lambda labels: (labels > 0).any()))
 
 
 def gone(result, at):
@@ -61,14 +66,7 @@ def test_a_photo_without_shadow_is_unchanged(networks):
 
 
 def test_a_grey_smudge_is_left_alone_until_it_is_clicked(networks):
-    class Hesitant:
-        def __getattr__(self, name):
-            return getattr(networks, name)
-
-        def decode(self, *arguments):
-            return 0.7 * networks.decode(*arguments)
-
-    session = Session(Photo(PHOTO), Hesitant())
+    session = Session(Photo(PHOTO), Scaled(networks, lambda _: 0.7))
     assert session.relight().unchanged
     assert gone(session.relight(Edit(clicks=(Click(*LEFT),))).render(), LEFT)
 
@@ -127,16 +125,18 @@ def test_a_saved_mask_gives_the_same_result_again(session):
 
 
 def test_a_grey_mask_lets_part_of_the_work_through(session):
-    half = session.relight(Edit(mask=GivenMask(np.full((48, 64), 128, np.uint8)))).layer()
-    assert around(half, LEFT).mean() == pytest.approx(around(session.relight().layer(), LEFT).mean() / 2, rel=0.1)
+    half = session.relight(Edit(mask=GivenMask(np.full((48, 64), 128, np.uint8)))).render() - PHOTO
+    assert around(half, LEFT).mean() == pytest.approx(
+        around(session.relight().render() - PHOTO, LEFT).mean() / 2, rel=0.1
+    )
 
 
 def test_strokes_win_over_prompts_and_over_earlier_strokes(session):
-    erased = session.relight(Edit(clicks=(Click(*LEFT),), strokes=(dab(LEFT, erase=True),))).render()
+    erased = session.relight(Edit(clicks=(Click(*LEFT),), strokes=(dab(LEFT, kind=Kind.ERASE),))).render()
     assert untouched(erased, LEFT)
     assert gone(erased, RIGHT)
     against = {"clicks": (Click(*LEFT, keep=True),), "boxes": (Box(0.6, 0, 1, 1),)}
-    painted = session.relight(Edit(**against, strokes=(dab(LEFT, erase=True), dab(LEFT, 0.16)))).render()
+    painted = session.relight(Edit(**against, strokes=(dab(LEFT, kind=Kind.ERASE), dab(LEFT, 0.16)))).render()
     assert around(painted, LEFT).mean() > 1.4 * around(PHOTO, LEFT).mean()
 
 
@@ -160,13 +160,8 @@ def test_warmth_and_tint_colour_only_the_relit_area(session):
         assert untouched(result, LIT)
 
 
-def test_softness_widens_the_edge_of_the_layer(session):
-    hard, soft = (np.abs(np.diff(session.relight(Edit(softness=s)).layer().astype(int), axis=1)).max() for s in (0, 1))
-    assert soft < 0.7 * hard
-
-
 def test_an_edit_gives_the_same_result_whatever_came_before(session, networks):
-    edit = Edit(clicks=(Click(*RIGHT),), strokes=(dab(LIT), dab(LEFT, erase=True)), softness=0.2, warmth=0.1)
+    edit = Edit(clicks=(Click(*RIGHT),), strokes=(dab(LIT), dab(LEFT, kind=Kind.ERASE)), softness=0.2, warmth=0.1)
     session.relight(Edit(strokes=(dab(RIGHT), dab(LIT), dab(LEFT))))
     assert np.array_equal(session.relight(edit).render(), Session(Photo(PHOTO), networks).relight(edit).render())
 

@@ -131,7 +131,7 @@ def test_pen_pressure_and_its_eraser_end(user):
         event = QTabletEvent(QEvent.Type[f"Tablet{kind}"], pen, at, at, pressure, 0, 0, 0, 0, 0, NO_KEYS, LEFT, LEFT)
         QApplication.sendEvent(user.canvas, event)
     (stroke,) = user.edit.strokes
-    assert stroke.erase and [point[2] for point in stroke.points] == [0.25, 0.75]
+    assert stroke.kind == "erase" and [point[2] for point in stroke.points] == [0.25, 0.75]
 
 
 def test_the_keyboard_alone_clicks_boxes_and_paints(user):

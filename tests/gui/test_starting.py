@@ -46,7 +46,7 @@ def test_refining_for_a_host(as_user, process, networks, shadowed, monkeypatch, 
         return
     edit, relight = answer
     assert edit.mask is selection and edit.strength == 1 and edit.clicks[0].keep
-    assert np.array_equal(relight.layer(), Session(photo, networks).relight(edit).layer())
+    assert np.array_equal(relight.render(), Session(photo, networks).relight(edit).render())
 
 
 @linux_only

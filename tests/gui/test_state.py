@@ -11,9 +11,8 @@ from softshadow_gui.state.history import MOST_STEPS, History
 from softshadow_gui.state.viewport import Viewport
 from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_plugin.core.colour import ColourSpace
-from softshadow_plugin.core.edit import Edit, Stroke
+from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import SoftShadowError
-from softshadow_plugin.core.strokes import Paint
 
 sizes = st.tuples(st.integers(1, 20_000), st.integers(1, 20_000))
 viewports = st.builds(
@@ -77,15 +76,6 @@ def test_history_is_a_list_with_a_cursor(steps):
             if edit != edits[at]:
                 edits, at = [*edits[: at + 1], edit], at + 1
         assert history.edit == edits[at]
-
-
-@given(st.lists(st.tuples(st.floats(-0.2, 1.2), st.floats(-0.2, 1.2), st.floats(0, 1)), min_size=1, max_size=8))
-def test_a_stroke_drawn_as_it_grows_is_the_stroke_drawn_at_once(points):
-    blank = growing = Paint.blank((30, 40))
-    for count in range(1, len(points) + 1):
-        strokes = (Stroke(tuple(points[:count]), radius=0.1, flow=0.7),)
-        growing = blank.repainted(strokes, growing)
-    assert np.array_equal(growing.added, blank.repainted(strokes).added)
 
 
 def test_history_is_bounded():

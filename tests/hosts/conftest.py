@@ -21,5 +21,6 @@ def started_hosts(request, tmp_path_factory, networks):
 @pytest.fixture(params=["gimp", "krita"])
 def host(request, started_hosts):
     if request.param not in started_hosts:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"no {request.param}; run .ci/install-hosts")
+        required = os.environ.get("SOFTSHADOW_REQUIRE_HOSTS") == "1"
+        (pytest.fail if required else pytest.skip)(f"no {request.param}; run .ci/install-hosts")
     return started_hosts[request.param]

@@ -6,7 +6,6 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +16,6 @@ import scenes
 from real_hosts import engines, stop_engines, wait_for
 from softshadow_installer.launching import own_command
 from softshadow_plugin.core.edit import Click, Edit
-from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.service import pixels, server
 from softshadow_plugin.engine.service.answer import answer
 from softshadow_plugin.hosts import call as client
@@ -178,9 +176,8 @@ def test_the_written_rectangle_holds_all_of_the_layer(tmp_path_factory, sample, 
     layer = np.zeros((70, 9, channels), dtype)
     for at in data.draw(st.lists(st.tuples(st.integers(0, 69), st.integers(0, 8), st.integers(0, channels - 1)))):
         layer[at] = 1
-    relight = SimpleNamespace(photo=Photo(np.zeros_like(layer)), layer=lambda job: layer)
     path, form = tmp_path_factory.mktemp("layer") / "raw", Form(bands, sample, "")
-    x, y, width, height = pixels.write_layer(relight, path, form, None)
+    x, y, width, height = pixels.write_layer(layer, path, form)
     if layer.any():
         written = pixels.read_photo(path, (width, height), form, False, None)
         assert written.alpha is None

@@ -16,7 +16,7 @@ from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.layered import write_layered
-from softshadow_plugin.core.layered.stack import Stack, within_white
+from softshadow_plugin.core.layered.stack import Stack
 from softshadow_plugin.core.photo import Metadata, Photo, Source
 
 
@@ -27,7 +27,7 @@ def random_stack(dtype=np.uint8, channels=3, alpha=False, size=(13, 9), seed=0):
     layer[0] = 0
     clear = from_floats(rng.choice([0, 0.5, 1], shape[:2]), dtype) if alpha else None
     photo = Photo(from_floats(rng.uniform(0.1, 0.7, shape), dtype), clear, ColourSpace(None, channels))
-    return photo, from_floats(layer, dtype)
+    return photo, from_floats(np.minimum(layer, 1 - to_floats(photo.pixels)), dtype)
 
 
 def dodged(photo, layer, opacity):
@@ -53,7 +53,7 @@ def test_psd_holds_the_photo_the_masked_layer_and_a_right_preview(
     below, above = document[0] if grouped else document
     assert document.depth == 8 * photo.pixels.itemsize
     assert np.array_equal(from_floats(below.numpy("color"), dtype), photo.pixels)
-    assert np.array_equal(from_floats(above.numpy("color"), dtype), within_white(layer, photo.pixels))
+    assert np.array_equal(from_floats(above.numpy("color"), dtype), layer)
     assert (above.blend_mode, above.opacity) == (BlendMode.COLOR_DODGE, round(255 * opacity))
     assert above.numpy("mask").min() == 1
     solid = photo.alpha == np.iinfo(dtype).max if alpha else ...

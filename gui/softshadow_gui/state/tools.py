@@ -7,7 +7,7 @@ from enum import Enum
 from PyQt6.QtCore import QObject, pyqtSignal
 
 from softshadow_gui.state.document import Document
-from softshadow_plugin.core.edit import Box, Click, Edit, Stroke
+from softshadow_plugin.core.edit import Box, Click, Edit, Kind, Stroke
 
 Prompt = Click | Box
 Point = tuple[float, float]
@@ -75,7 +75,7 @@ class Toolbox(QObject):
         """`extent` is the whole photo's size on the screen. Returns the drag that this begins, if any."""
         if tool.paints:
             radius = min(self.brush.size / 2 / max(extent), 1)
-            first = Stroke(((*at, pressure),), radius, self.brush.hardness, self.brush.flow, tool is Tool.ERASE)
+            first = Stroke(((*at, pressure),), radius, self.brush.hardness, self.brush.flow, Kind(tool.value.lower()))
             return StrokeDrag(document, first, extent)
         if tool is Tool.BOX:
             return BoxDrag(document, at, extent)
@@ -104,7 +104,7 @@ class StrokeDrag:
     def release(self) -> None:
         if self._skipped:
             self._add(self._skipped)
-        self._document.commit("Erase Stroke" if self.stroke.erase else "Brush Stroke", self._edit())
+        self._document.commit(f"{self.stroke.kind.title()} Stroke", self._edit())
 
     def _add(self, point: tuple[float, float, float]) -> None:
         x, y, pressure = point

@@ -9,7 +9,7 @@ from softshadow_gui.state.display import OVERLAY
 from softshadow_gui.state.tools import Prompt, prompts
 from softshadow_gui.state.viewport import Viewport
 from softshadow_gui.widgets.icons import drawing
-from softshadow_plugin.core.edit import Box, Edit, Stroke
+from softshadow_plugin.core.edit import Box, Edit, Kind, Stroke
 
 PIN = 11
 """A pin's radius."""
@@ -109,7 +109,7 @@ class Trail:
             self._image.fill(0)
         stroke, rect = self.stroke, viewport.rect
         width = 2 * stroke.radius * max(rect.width(), rect.height()) * (0.75 + 0.25 * stroke.hardness)
-        colour = QColor(BLUE) if stroke.erase else QColor(*OVERLAY)
+        colour = QColor(BLUE) if stroke.kind is Kind.ERASE else QColor(*OVERLAY)
         with QPainter(self._image) as wash:
             wash.setRenderHint(QPainter.RenderHint.Antialiasing)
             wash.setClipRect(rect)
@@ -117,6 +117,6 @@ class Trail:
                 wash.setPen(QPen(colour, width * pressure, cap=Qt.PenCapStyle.RoundCap))
                 wash.drawLine(viewport.point(x0, y0), viewport.point(x1, y1) + QPointF(0.01, 0))
         self._drawn = len(stroke.points)
-        painter.setOpacity(0.14 if stroke.erase else 0.25)
+        painter.setOpacity(0.14 if stroke.kind is Kind.ERASE else 0.25)
         painter.drawImage(0, 0, self._image)
         painter.setOpacity(1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.files.codecs import png
-from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, Stack
+from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, REPAIR_NAME, Stack
 from softshadow_plugin.core.photo import Encoding, Photo
 
 _THUMBNAIL_SIDE = 256
@@ -34,6 +34,9 @@ def encode(stack: Stack, file: BinaryIO) -> list[str]:
         "mergedimage.png": merged,
         "Thumbnails/thumbnail.png": _thumbnail(merged),
     }
+    if stack.repair:
+        area = stack.repair.area if alpha is None else stack.repair.area & (alpha == 255)
+        pictures["data/repair.png"] = Photo(stack.repair.pixels, np.uint8(255) * area)
     with ThreadPoolExecutor(cv2.getNumThreads()) as pool, zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "image/openraster")
         archive.writestr("stack.xml", _description(stack))
@@ -60,7 +63,8 @@ def _description(stack: Stack) -> bytes:
     for name, dots in zip(("xres", "yres"), stack.photo.metadata.dpi or (), strict=False):
         image.set(name, str(max(1, round(dots))))
     layers = SubElement(image, "stack")
-    for name, file, mode in ((LAYER_NAME, "layer", "color-dodge"), (PHOTO_NAME, "photo", "src-over")):
+    repair = [(REPAIR_NAME, "repair", "src-over")] if stack.repair else []
+    for name, file, mode in (*repair, (LAYER_NAME, "layer", "color-dodge"), (PHOTO_NAME, "photo", "src-over")):
         settings = {"composite-op": f"svg:{mode}", "opacity": "1.0", "x": "0", "y": "0", "visibility": "visible"}
         SubElement(layers, "layer", settings, name=name, src=f"data/{file}.png")
     return tostring(image, "UTF-8", xml_declaration=True)

@@ -25,7 +25,7 @@ from softshadow_plugin.core import icc
 from softshadow_plugin.core.arrays import Pixels, white
 from softshadow_plugin.core.files.metadata.updating import metadata_for
 from softshadow_plugin.core.files.stored import Refusal
-from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, Stack
+from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, REPAIR_NAME, Stack
 from softshadow_plugin.core.photo import Photo
 
 Layer = tuple[records.LayerRecord, records.ChannelDataList]
@@ -77,7 +77,7 @@ def _merged_planes(stack: Stack) -> list[Pixels]:
 def _layers(stack: Stack) -> records.LayerAndMaskInformation:
     photo, (width, height) = stack.photo, stack.photo.size
     opaque = np.full((height, width), white(photo.pixels.dtype), photo.pixels.dtype)
-    # Krita ignores clipping, so soft edges in the layer's reach become the mask of a group around both layers.
+    # Krita ignores clipping, so soft edges in the layer's reach become the mask of a group around the layers.
     grouped = stack.soft_edges() is not None
     alpha = None if grouped else photo.alpha
     covered = opaque if alpha is None else opaque * (alpha == opaque)
@@ -86,6 +86,8 @@ def _layers(stack: Stack) -> records.LayerAndMaskInformation:
         _layer(PHOTO_NAME, photo.pixels, opaque if alpha is None else alpha),
         _layer(LAYER_NAME, stack.layer, covered, opaque, **dodge),
     ]
+    if stack.repair:
+        layers.append(_layer(REPAIR_NAME, stack.repair.pixels, covered * stack.repair.area))
     if grouped:
         channels = photo.pixels.shape[2]
         layers.insert(0, _group_mark(SectionDivider.BOUNDING_SECTION_DIVIDER, "</Layer group>", channels))

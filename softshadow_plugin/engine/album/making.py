@@ -110,7 +110,7 @@ class Maker:
         if relight.doubtful and outcome.status == Status.REMOVED and not outcome.edited:
             notes.append("the model is unsure of this result; look at it")
         if outcome.status == Status.DOUBTFUL:
-            relight = replace(relight, strength=0)
+            relight = relight.untouched()
 
         def write(path: Path) -> list[str]:
             return notes + save_result(relight, path, format, self.job, spend=True)

@@ -5,39 +5,46 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.colour import ColourSpace
-from softshadow_plugin.core.maps import blurred, brightness
+from softshadow_plugin.core.maps import blurred, brightness, scaled
 
-WARMER = np.array([0.3, 0.0, -0.3], np.float32)
-MORE_MAGENTA = np.array([0.1, -0.2, 0.1], np.float32)
-DEEPEST = 2.3
-"""The greatest log gain on sRGB values, about seven stops. Past that there is only noise to lift."""
+NEAR_BLACK = 0.04
+"""An sRGB level below which a ratio of values means little."""
+DARKER = 0.7
+"""The relighting's slope is read between a colour and this share of it."""
+REACH = 1 / 75
+"""How far colour is carried past a shadow, as a share of the side. Fitting may move the edge that far."""
 
 
-def own_log_gain(log_gain: Floats, srgb: Floats, colour: ColourSpace) -> Floats:
-    """(R, R, C): the log gain that does to the photo's own values what `log_gain` does to its sRGB ones."""
-    log_gain = np.minimum(log_gain, DEEPEST)
+def in_own_space(
+    log_gain: Floats, offset: Floats | None, srgb: Floats, colour: ColourSpace
+) -> tuple[Floats, Floats | None]:
+    """The (R, R, C) log gain and offset that do to the photo's own values what the given ones do to its sRGB values."""
     if colour == ColourSpace():
-        return log_gain
-    gain = np.exp(log_gain)
-    # A ratio needs both of its ends inside the gamut and away from black.
-    before = np.maximum(srgb, 0.04)
-    before = before / np.maximum(np.maximum.reduce(cv2.split(before * gain))[..., None], 1)
-    dark, lit = (np.maximum(colour.from_srgb(values), 1e-5) for values in (before, before * gain))
-    return np.where(brightness(log_gain)[..., None] > 0, np.log(lit / dark).clip(0), 0)
+        return log_gain, offset
+    gain, before = np.exp(log_gain), np.maximum(srgb, NEAR_BLACK)
+    added = np.zeros_like(gain) if offset is None else offset * (gain - 1)
+    # A ratio needs both of its ends inside the gamut.
+    room = 1 / np.maximum(np.maximum.reduce(cv2.split(before * gain + added)), 1)
+    before, added = scaled(before, room), scaled(added, room)
+    dark, lit = (np.maximum(colour.from_srgb(values), 1e-5) for values in (before, before * gain + added))
+    if offset is not None:
+        darker, less_lit = (
+            colour.from_srgb(DARKER * before * factor + plus) for factor, plus in ((1, 0), (gain, added))
+        )
+        slope = ((lit - less_lit) / np.maximum(dark - darker, 1e-6)).clip(1, 1000)
+        weight = 1 - 1 / slope
+        intercept, weight = (blurred(values, REACH * len(srgb)) for values in (lit / slope - dark, weight))
+        offset = np.atleast_3d(intercept / (weight + 1e-3)).clip(0, 1)
+        dark, lit = dark + offset, lit + offset
+    return scaled(np.log(lit / dark).clip(0), (brightness(log_gain) > 0).astype(np.float32)), offset
 
 
-def channel_shares(log_gain: Floats, warmth: float, tint: float) -> Floats:
+def channel_shares(log_gain: Floats) -> Floats:
     """(R, R, C): each channel's layer as a multiple of the layer of the mean log gain.
 
-    Across a penumbra these stay constant while the layer fades (SoftShadow's Eq. 1), so they can stay coarse. They are
-    carried a little way past the shadow, since fitting may move its edge.
+    Across a penumbra these stay constant while the layer fades (SoftShadow's Eq. 1), so they can stay coarse.
     """
-    mean = 1 - np.exp(-brightness(log_gain))
-    if log_gain.shape[2] == 3:
-        log_gain = log_gain * (1 + warmth * WARMER + tint * MORE_MAGENTA)
-    layer = 1 - np.exp(-log_gain)
-    own, around = layer * mean[..., None], mean * mean
-    shares: Floats = (own + 0.2 * np.atleast_3d(blurred(own, 3)) + 1e-5) / (around + 0.2 * blurred(around, 3) + 1e-5)[
-        ..., None
-    ]
-    return shares
+    mean, sigma = 1 - np.exp(-brightness(log_gain)), REACH * len(log_gain)
+    own, weight = scaled(1 - np.exp(-log_gain), mean), mean * mean
+    own = own + 0.2 * np.atleast_3d(blurred(own, sigma)) + 1e-5
+    return scaled(own, 1 / (weight + 0.2 * blurred(weight, sigma) + 1e-5))

@@ -8,16 +8,16 @@ and zeros stay as they are.
 """
 
 import math
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.core.maps import blurred, highest, lowest, resized, weighted_mean
+from softshadow_plugin.core.maps import blurred, dilate, erode, ramp, resized, weighted_mean
 from softshadow_plugin.engine.light.grain import matched_grain
 from softshadow_plugin.engine.light.guide import BLACK, Guide
+from softshadow_plugin.engine.rules import Rules
 
 GENTLE_SLOPE = 0.045
 """Log gain a pixel. A ramp no steeper than this is already resolved."""
@@ -25,21 +25,25 @@ TEXTURE_ENERGY = 1.6
 """Mean square over squared mean magnitude, for ordinary (Gaussian) texture."""
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """The layer's brightness on the grid, and how to carry its edges on to full size."""
+def fit(log_gain: Floats, edges: Guide, guide: Guide, rules: Rules, job: Job) -> tuple[Floats, Floats]:
+    """`Lighting`'s layer and sharpness, from an (R, R) log gain on sRGB's scale.
 
-    layer: Floats
-    """(H, W): 1 - 1 / gain, in the photo's own space."""
-    sharpness: Floats
-    """(H, W): how fast the layer falls as the photo brightens within a cell. It is 0 away from sharp edges."""
-
-
-def fit(log_gain: Floats, edges: Guide, guide: Guide, job: Job) -> Fit:
-    """`log_gain` is (R, R), on sRGB's scale. `guide` is the photo's brightness, and `edges` the same less any ink."""
+    `guide` is the photo's brightness, and `edges` the same less any ink.
+    """
     grid = guide.brightness.shape
-    if not log_gain.any():
-        return Fit(*np.zeros((2, *grid), np.float32))
+    if rules.edge_fitting:
+        log_gain, moved = _enlarged(log_gain, edges, job)
+    else:
+        log_gain, moved = resized(log_gain, grid), np.zeros(grid, np.float32)
+    if rules.grain:
+        log_gain = matched_grain(log_gain, guide, on_paper=edges is not guide)
+    inverse = np.exp(log_gain * -guide.gamma)
+    sharp = ramp(moved, zero_at=0.5, full_at=1) if rules.sharpening else np.zeros_like(moved)
+    return 1 - inverse, sharp * inverse / (guide.brightness + np.float32(BLACK**guide.gamma))
+
+
+def _enlarged(log_gain: Floats, edges: Guide, job: Job) -> tuple[Floats, Floats]:
+    grid = edges.brightness.shape
     start = np.minimum(log_gain.shape, grid)
     growth = np.divide(grid, start)
     octaves = max(math.ceil(math.log2(growth.max()) - 0.2), 1)
@@ -48,10 +52,7 @@ def fit(log_gain: Floats, edges: Guide, guide: Guide, job: Job) -> Fit:
         job.check()
         shape = tuple(int(side) for side in np.rint(start * growth ** (octave / octaves)))
         log_gain, moved = _refined(log_gain, shape, edges)
-    log_gain = matched_grain(log_gain, guide, on_paper=edges is not guide)
-    kept = np.exp(log_gain * -guide.gamma)
-    sharp = (moved * 2 - 1).clip(0, 1)
-    return Fit(1 - kept, sharp * kept / (guide.brightness + np.float32(BLACK**guide.gamma)))
+    return log_gain, moved
 
 
 def _refined(coarse: Floats, shape: tuple[int, ...], guide: Guide) -> tuple[Floats, Floats]:
@@ -67,14 +68,14 @@ def _refined(coarse: Floats, shape: tuple[int, ...], guide: Guide) -> tuple[Floa
     texture = weighted_mean(size, aside * aside + 1e-3, 0.75 * reach)
     explained = resized(TEXTURE_ENERGY * texture * texture, shape) / (blurred(detail * detail, 0.8) + 1e-8)
     moved = resized(edge, shape) * (1 - explained).clip(0, 1)
-    fine = cv2.max(fine - moved * detail, resized(lowest(coarse, 1), shape))
-    return cv2.min(fine, resized(highest(coarse, 1), shape)), moved
+    fine = cv2.max(fine - moved * detail, resized(erode(coarse, 1), shape))
+    return cv2.min(fine, resized(dilate(coarse, 1), shape)), moved
 
 
 def _edge_weight(log_gain: Floats, relit: Floats) -> Floats:
     """0..1: the share of the local slope that is the shadow's, against what is left once it is relit."""
     shadow, rest = (blurred(_slope_energy(values), 0.6) for values in (log_gain, relit))
-    return np.clip(1.25 * shadow / (shadow + rest + GENTLE_SLOPE**2) - 0.125, 0, 1)
+    return ramp(shadow / (shadow + rest + GENTLE_SLOPE**2), zero_at=0.1, full_at=0.9)
 
 
 def _slope_energy(values: Floats) -> Floats:

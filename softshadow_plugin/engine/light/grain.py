@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.maps import blurred, highest, resized, weighted_mean
+from softshadow_plugin.core.maps import blurred, dilate, resized, weighted_mean
 from softshadow_plugin.engine.light.guide import Guide
 
 MOST_CALM = 0.3
@@ -25,7 +25,7 @@ def matched_grain(log_gain: Floats, guide: Guide, on_paper: bool) -> Floats:
     small = tuple(min(side, 96) for side in quarter)
     grain, depth = (resized(resized(values, quarter), small) for values in (np.abs(detail), log_gain))
     grain = np.log(grain + 0.004)
-    inside = ((depth > 0.15) & (depth > 0.8 * highest(depth, 2))).astype(np.float32)
+    inside = ((depth > 0.15) & (depth > 0.8 * dilate(depth, 2))).astype(np.float32)
     outside = (depth < 0.05).astype(np.float32)
     border = (blurred(inside, 3) > 0.1) & (blurred(outside, 3) > 0.1)
     if border.sum() < 20:

@@ -20,6 +20,9 @@ class Guide:
     """The power that takes sRGB ratios to the photo's: 1 for sRGB, about 2.1 for linear light."""
     _tones: dict[tuple[int, ...], Floats] = field(default_factory=dict)
 
+    def raised(self, offset: Floats) -> "Guide":
+        return Guide(self.brightness + offset, self.gamma)
+
     def relit(self, log_gain: Floats) -> Floats:
         """Log brightness under an (H, W) log gain of any size, on about sRGB's curve whatever the photo's."""
         if log_gain.shape not in self._tones:

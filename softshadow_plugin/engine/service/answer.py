@@ -13,6 +13,7 @@ from softshadow_plugin.core.errors import Cancelled, EditError, SoftShadowError
 from softshadow_plugin.core.files.stored import Refusal, check_size
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.engine.render.layers import layers
 from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.engine.service import pixels
 from softshadow_plugin.hosts.exchange import CallFiles, Form, HostError, held, read_message, write_message
@@ -80,8 +81,11 @@ def _reply(files: CallFiles, prepare: Callable[[Job], Work], job: Job) -> dict[s
         return {"layer": None}
     edit, relight = outcome
     job.report("Making the layer")
-    area = pixels.write_layer(relight, files.layer, form, job)
-    stored = json.dumps({"version": STORED_VERSION, "size": size, "edit": edit.to_dict()})
+    made = layers(relight, job)
+    area = pixels.write_layer(made.light, files.layer, form)
+    stored = json.dumps(
+        {"version": STORED_VERSION, "size": size, "edit": replace(relight.edit, strength=edit.strength).to_dict()}
+    )
     return {"layer": area, "opacity": edit.strength, "stored": stored}
 
 
@@ -97,4 +101,4 @@ def _resumed(stored: str | None, size: tuple[int, int]) -> Edit:
     except (KeyError, TypeError, ValueError) as error:
         raise EditError("the edit stored with this layer is damaged; delete the layer and start again") from error
     # Positions are shares of the photo, so they survive scaling but not cropping or turning.
-    return edit if same_shape else replace(edit, clicks=(), boxes=(), mask=None, strokes=())
+    return edit if same_shape else replace(edit.without_result(), clicks=(), boxes=(), mask=None, strokes=())

@@ -13,9 +13,7 @@ from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.edit import GivenMask
 from softshadow_plugin.core.files.spaces import refuse_hdr_profile
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.core.layered.stack import within_white
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.hosts.document import Area
 from softshadow_plugin.hosts.exchange import POLL_SECONDS, Form
 
@@ -69,16 +67,15 @@ def _arriving(path: Path, shape: tuple[int, ...], sample: str, job: Job) -> Iter
             yield slice(top, top + _ROWS), strip
 
 
-def write_layer(relight: Relight, path: Path, form: Form, job: Job) -> Area:
+def write_layer(layer: Pixels, path: Path, form: Form) -> Area:
     """Write only the rectangle that is not black, which saves the host time and memory. Returns where it lies."""
-    layer = relight.layer(job=job)
     as_bytes = layer.view(np.uint8).reshape(len(layer), -1)
     start, top, length, height = cv2.boundingRect(as_bytes)
     left, right = start // layer.strides[1], -(-(start + length) // layer.strides[1])
-    layer, pixels = (array[top : top + height, left:right] for array in (layer, relight.photo.pixels))
+    layer = layer[top : top + height, left:right]
     with path.open("wb") as file:
         for row in range(0, height, _ROWS):
-            strip = within_white(layer[row : row + _ROWS], pixels[row : row + _ROWS])
+            strip = layer[row : row + _ROWS]
             if form.bands == "YA":
                 strip = np.dstack([strip, np.full_like(strip, white(strip.dtype))])
             else:

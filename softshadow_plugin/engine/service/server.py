@@ -98,7 +98,7 @@ class Server:
         job.report("Loading the model")
         choice = self._choose()
         if choice not in self._loaded:
-            self._loaded = {choice: Networks(*choice, job)}
+            self._loaded = {choice: Networks.load(*choice, job)}
         networks = self._loaded[choice]
 
         def remove(photo: Photo, edit: Edit, _title: str) -> tuple[Edit, Relight] | None:

@@ -1,0 +1,83 @@
+"""The slider that calms a relit area's noise to the lit area's. It works at full size, where noise is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from softshadow_plugin.core.arrays import Floats, to_floats
+from softshadow_plugin.core.job import Job
+from softshadow_plugin.core.maps import Area, blurred, dilate, erode, scaled
+from softshadow_plugin.engine.light.lighting import Lighting
+from softshadow_plugin.engine.render.tiles import Tile
+
+SCALES = 1.0, 2.5, 5.0
+"""The Gaussians, in pixels, between which noise is measured. A phone's colour noise is blotchy."""
+MARGIN = 13
+"""The reach of the widest."""
+OPPONENT = (np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])).astype(np.float32)
+"""To brightness and two colour differences. Its transpose is its inverse."""
+SAMPLES, SAMPLE_SIDE = 12, 48
+LARGEST_NOISE = 4
+"""In median magnitudes. Stronger detail is picture, and loses no more than noise does."""
+NEAR = 0.05
+"""The lit area is sampled this near a shadow, as a share of the photo's side."""
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    weight: Floats
+    """(H, W) on the grid: 1 in the umbra."""
+    excess: Floats
+    """(scales, C): the share of the relit detail that the lit area lacks."""
+    limit: Floats
+    """(scales, C)."""
+
+    def removed(self, relit: Floats, tile: Tile) -> Floats:
+        """What to take off a tile. The grid's cells have averaged the noise away already."""
+        noise = np.zeros_like(relit)
+        if tile.step == (1, 1):
+            for detail, excess, limit in zip(_bands(relit), self.excess, self.limit, strict=True):
+                noise += np.clip(detail, -limit, limit) * excess
+        return scaled(cv2.transform(noise, OPPONENT.T) if relit.shape[2] == 3 else noise, tile.of(self.weight))
+
+
+def measure_noise(job: Job, lighting: Lighting) -> Noise | None:
+    layer = lighting.layer
+    weight = np.minimum(layer / max(float(np.median(layer[layer >= layer.max() / 2])), 1e-3), 1)
+    inset = max(SAMPLE_SIDE // 2 // min(lighting.reduction.factors), 1)
+    near = dilate(weight, round(NEAR * max(layer.shape)) + inset) > 0.5
+    relit, lit = (_detail(job, lighting, area, inset) for area in (weight > 0.8, near & (weight < 0.05)))
+    if relit is None or lit is None:
+        return None
+    return Noise(weight, (1 - lit / (relit + 1e-9)).clip(0), LARGEST_NOISE * relit)
+
+
+def _detail(job: Job, lighting: Lighting, area: Area, inset: int) -> Floats | None:
+    """(scales, C): the median magnitude of each band, in patches spread over an area of the grid."""
+    inner = erode(area.view(np.uint8), inset)
+    cells, (down, across), half = (
+        np.argwhere(inner if inner.any() else area),
+        lighting.reduction.factors,
+        SAMPLE_SIDE // 2,
+    )
+    if not len(cells):
+        return None
+    sizes = []
+    for row, column in cells[np.linspace(0, len(cells) - 1, SAMPLES + 2)[1:-1].astype(int)].tolist():
+        job.check()
+        x, y = column * across, row * down
+        tile = lighting.reduction.tile_at((x - half, y - half, x + half, y + half))
+        lit = lighting.lit(tile)
+        relit = tile.floats if lit is None else np.nan_to_num(to_floats(lit), posinf=1)
+        sizes.append([np.median(np.abs(band), (0, 1)) for band in _bands(relit)])
+    return np.median(sizes, 0).astype(np.float32)
+
+
+def _bands(picture: Floats) -> Iterator[Floats]:
+    finer = values = cv2.transform(picture, OPPONENT) if picture.shape[2] == 3 else picture
+    for sigma in SCALES:
+        coarser = np.atleast_3d(blurred(values, sigma))
+        yield finer - coarser
+        finer = coarser

@@ -1,0 +1,85 @@
+"""Cutting a soft mask into shadows. Distances are shares of a view's side, since models differ in size."""
+
+import cv2
+import numpy as np
+
+from softshadow_plugin.core.arrays import Floats
+from softshadow_plugin.core.edit import Box
+from softshadow_plugin.core.maps import Area, dilate, erode, label_components, nearest_label
+
+FAINT = 0.03
+"""The remover ignores a soft mask below this."""
+SURE = 0.5
+GAP = 0.007
+"""Cores that come within twice this of each other are one shadow, as the dapples under a tree are."""
+MOST_SHADOWS = 16
+"""Of one mask. Smaller pieces than the largest so many join their nearest neighbour."""
+THIN = 0.008
+"""Half the width of a shadow that the whole view draws poorly."""
+
+
+def radius(share: float, values: Floats) -> int:
+    """In pixels of a square map."""
+    return max(round(share * len(values)), 1)
+
+
+def core(mask: Floats) -> Area:
+    return mask > max(SURE * float(mask.max()), FAINT)
+
+
+def grown_core(mask: Floats, share: float = GAP) -> Area:
+    return dilate(core(mask).view(np.uint8), radius(share, mask)) > 0
+
+
+def split(mask: Floats) -> list[Floats]:
+    """Maps that add up to `mask`, the largest shadow first. A penumbra goes with the nearest core."""
+    if mask.max() <= FAINT:
+        return []
+    labels = label_components(grown_core(mask))
+    sizes = np.bincount(labels.ravel())[1:]
+    largest = np.argsort(-sizes, kind="stable")[:MOST_SHADOWS] + 1
+    if len(largest) == 1:
+        return [mask]
+    owner = nearest_label(labels * np.isin(labels, largest))
+    return [mask * (owner == number) for number in largest]
+
+
+def touch(one: Floats, other: Floats) -> bool:
+    return bool((grown_core(one, 2 * GAP) & core(other)).any())
+
+
+def covered(mask: Floats, by: Floats) -> float:
+    """The share of `mask` that lies under `by`."""
+    return float(np.minimum(mask, by).sum() / max(mask.sum(), 1e-6))
+
+
+def without(mask: Floats, taken: Floats) -> Floats:
+    """What is left of `mask` beside `taken`, less the slivers that two drawings of one edge leave between them."""
+    rest = np.maximum(mask - taken, 0)
+    solid = erode((rest > SURE).view(np.uint8), radius(THIN, mask))
+    apart = (rest > SURE) & ~grown_core(taken, 3 * THIN)
+    return rest * (dilate(solid | apart, radius(3 * THIN, mask)) > 0)
+
+
+def is_thin(mask: Floats) -> bool:
+    """Whether most of a shadow is narrow. A small one is too."""
+    area = core(mask).view(np.uint8)
+    return bool(erode(area, radius(THIN, mask)).sum() < 0.4 * area.sum())
+
+
+def bounds(area: Area) -> Box:
+    """Of a map of the whole photo, in which something is set."""
+    left, top, width, height = cv2.boundingRect(area.view(np.uint8))
+    rows, columns = area.shape
+    return Box(left / columns, top / rows, (left + width) / columns, (top + height) / rows)
+
+
+def runs_out(mask: Floats, view: Box) -> bool:
+    """Whether a shadow goes on past a side of its view that is not the photo's."""
+    sides = (
+        (view.left > 0, mask[:, 0]),
+        (view.top > 0, mask[0]),
+        (view.right < 1, mask[:, -1]),
+        (view.bottom < 1, mask[-1]),
+    )
+    return any(inner and edge.max() > SURE for inner, edge in sides)
