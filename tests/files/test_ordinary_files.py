@@ -113,6 +113,14 @@ def test_a_large_photo_is_judged_by_a_sample(tmp_path):
     assert 0.75 < out.stat().st_size / path.stat().st_size < 1.5
 
 
+@pytest.mark.parametrize("grain", [0, 20])
+def test_a_large_optimised_jpeg_keeps_its_size(tmp_path, grain):
+    pixels = 100 + np.random.default_rng(0).integers(0, grain + 1, (2000, 2100), np.uint8)
+    path = saved(tmp_path / "a.jpg", pixels, quality=90, optimize=True)
+    write_photo(read_photo(path), out := tmp_path / "b.jpg")
+    assert out.stat().st_size < 1.1 * path.stat().st_size
+
+
 def test_8_bit_lab_becomes_srgb(tmp_path):
     Image.fromarray(picture()).convert("LAB").save(tmp_path / "a.tif")
     photo = read_photo(tmp_path / "a.tif")

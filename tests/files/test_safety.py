@@ -9,13 +9,15 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 from files.tools import exiftool, picture, saved, tags
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import photo_from_array, photo_from_pil, read_photo, write_photo
 from softshadow_plugin.core.files.formats import WRITABLE, check_extension
-from softshadow_plugin.core.files.metadata.exif import UNDEFINED, Exif, Tag, Value
+from softshadow_plugin.core.files.metadata import photoshop
+from softshadow_plugin.core.files.metadata.exif import SHORT, UNDEFINED, Exif, Tag, Value
+from softshadow_plugin.core.photo import Metadata
 
 WAYS_IN = {
     "opened": lambda path: photo_from_pil(Image.open(path)),
@@ -82,6 +84,23 @@ def test_a_maker_notes_preview_no_longer_shows_the_old_picture(tmp_path, kind, p
         assert not any(new[20:-5])
     else:
         assert abs(np.mean(Image.open(io.BytesIO(new[20:]))) - 200) < 3
+
+
+def test_a_pil_png_with_exif_in_a_text_chunk(tmp_path):
+    tags = Exif()
+    tags.main[Tag.ORIENTATION] = tags.value(SHORT, 6)
+    exif, info = b"Exif\0\0" + tags.to_bytes(), PngImagePlugin.PngInfo()
+    info.add_text("Raw profile type exif", f"\nexif\n{len(exif):8}\n{exif.hex()}\n\0")
+    assert photo_from_pil(Image.open(saved(tmp_path / "a.png", pnginfo=info))).size == (64, 96)
+
+
+def test_an_iptc_preview_goes_and_lost_paths_are_reported(tmp_path):
+    keyword, preview = b"\x1c\2\x19\0\4lawn", b"\x1c\2\xca\x80\4\0\0\0\3\x1c\2\x19"
+    metadata = Metadata(iptc=preview + keyword, photoshop=photoshop.resource(2000, b"a path"))
+    photo = replace(photo_from_array(picture()), metadata=metadata)
+    assert write_photo(photo, tmp_path / "a.jpg") == []
+    assert read_photo(tmp_path / "a.jpg").metadata == replace(metadata, iptc=keyword)
+    assert "paths" in write_photo(photo, tmp_path / "a.webp")[0]
 
 
 def test_a_name_must_not_say_another_format(tmp_path):

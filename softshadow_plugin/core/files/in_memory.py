@@ -59,9 +59,10 @@ def photo_from_pil(image: Image.Image) -> Photo:
     try:
         check_size(*image.size)
         stored = stored_from_pil(image)
-        # This also has what the caller set, and a TIFF's tags, which `info` lacks.
-        orientation = image.getexif().get(Tag.ORIENTATION, 1)
-        stored.orientation = orientation if orientation in range(1, 9) else 1
+        # This also has what the caller set. Pillow cannot parse the EXIF of some PNG files, which `stored` has.
+        with suppress(ValueError):
+            orientation = image.getexif().get(Tag.ORIENTATION, stored.orientation)
+            stored.orientation = orientation if orientation in range(1, 9) else 1
         photo = upright_photo(stored)
     except (Refusal, OSError, ValueError) as error:
         raise PhotoError(f"{path or 'the PIL image'}: {error}") from error
