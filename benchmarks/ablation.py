@@ -43,7 +43,7 @@ def main() -> None:
         start = train("binary-remover" if binary else "soft-remover", binary, steps=REMOVER_STEPS, stages=alone)
         joint = [Stage(name="joint", rate=JOINT_RATE, decay=0.4)]
         weights = train(name, binary, start=str(start), steps=JOINT_STEPS, stages=joint, losses=losses)
-        means = evaluate(cases, Networks(weights)).means
+        means = evaluate(cases, Networks.load(weights)).means
         print(f"{name:24}", *(f"{means['256/' + score]:8.3f}" for score in SCORES), flush=True)
 
 

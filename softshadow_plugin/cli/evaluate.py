@@ -23,6 +23,9 @@ def add_parser(subparsers: Subparsers) -> None:
         help="holds shadow/NAME with free/NAME (removal) or mask/NAME (detection), labels.csv with photos/ and masks/, "
         "or only shadow-free photos",
     )
+    parser.add_argument(
+        "--shadows", default="spoiling", choices=("spoiling", "all"), help="which shadows to remove (default: spoiling)"
+    )
     parser.add_argument("--split", default="dev", metavar="NAME", help="the rows of labels.csv to score (default: dev)")
     parser.add_argument("--every", type=_at_least_one, default=1, metavar="N", help="score one picture in N")
     parser.add_argument("--levelled", action="store_true", help="scale each channel of a result to the truth's mean")
@@ -36,6 +39,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from softshadow_plugin.core.edit import Edit
     from softshadow_training.evaluation.evaluate import evaluate
     from softshadow_training.evaluation.sets import read_set
     from softshadow_training.evaluation.sheet import check_replaceable, write_sheet
@@ -44,7 +48,9 @@ def run(args: argparse.Namespace) -> int:
     cases = read_set(args.set, args.split, args.every)
     sheet = args.sheet or Path(f"{args.set.resolve().name}-sheet.jpg")
     check_replaceable(sheet)
-    outcome = evaluate(cases, load_networks(args), levelled=args.levelled, clicks=args.clicks)
+    outcome = evaluate(
+        cases, load_networks(args), levelled=args.levelled, clicks=args.clicks, edit=Edit(scope=args.shadows)
+    )
     print(json.dumps(outcome.to_dict(), indent=1) if args.json else f"{table(outcome)}\nContact sheet: {sheet}")
     write_sheet(outcome, sheet)
     return 0

@@ -10,6 +10,7 @@ from PIL import Image
 
 import scenes
 from softshadow_plugin.cli.main import main
+from softshadow_plugin.core.edit import SCOPES, Edit
 from softshadow_training.evaluation.detection import heart
 from softshadow_training.evaluation.evaluate import evaluate
 from softshadow_training.evaluation.outlined import Outlined
@@ -100,6 +101,15 @@ def test_a_shadow_labelled_none_is_not_left_alone_and_is_encoded_once(folder, ne
     lines = table(evaluate(read_set(folder), networks)).splitlines()
     assert " ".join(lines[-1].split()) == "Left alone by itself: none 0.0% (1) 0.0% (1)"
     assert len(encoded) == len(set(encoded)) > 0
+
+
+def test_a_shadow_that_does_not_spoil_stays_in_an_album_unless_all_are_asked_for(folder, networks, monkeypatch):
+    soft_masks = networks.soft_masks
+    monkeypatch.setattr(networks, "soft_masks", lambda *args: soft_masks(*args)[-1] * np.float32([[[0]], [[1]]]))
+    (folder / "labels.csv").write_text(HEADER + "a.png,,dev,mask,0.15,0.75\na.png,,dev,none,0.15,0.75\n")
+    spoiling, every = (evaluate(read_set(folder), networks, edit=Edit(scope=scope)).means for scope in SCOPES)
+    assert [spoiling[key] for key in ("gone", "album/listed/not_gone", "none/album/left_alone")] == [1, 1, 1]
+    assert spoiling["none/left_alone"] == every["none/album/left_alone"] == every["album/listed/gone"] == 0
 
 
 def test_thinning_keeps_every_label_of_every_group(folder):

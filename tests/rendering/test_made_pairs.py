@@ -23,7 +23,7 @@ def pairs(folder):
 
 @pytest.fixture
 def library(tmp_path):
-    pytest.importorskip("mitsuba")
+    pytest.importorskip("softshadow_training.rendering.tracing", exc_type=ImportError)
     from softshadow_training.rendering.materials import Library
 
     (tmp_path / "thing.obj").write_text(PYRAMID)

@@ -73,4 +73,4 @@ def _with_mask(label: Label, trial: Trial) -> Scored:
 
 def _listed(relight: Relight) -> float:
     """Whether an album's report asks the user to look at the photo."""
-    return float(relight.doubtful)
+    return float(relight.doubtful or relight.shadows_remain)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.maps import blurred, brightness, highest, lowest, resized, squashed
+from softshadow_plugin.core.maps import blurred, brightness, dilate, erode, resize_square, resized
 
 SMALL = 256
 REGIONS = ("whole", "shadow", "lit", "penumbra")
@@ -15,7 +15,7 @@ Area = NDArray[np.bool_]
 
 
 def small(picture: Floats) -> Floats:
-    return squashed(picture, SMALL)
+    return resize_square(picture, SMALL)
 
 
 def levelled(picture: Floats, truth: Floats) -> Floats:
@@ -34,7 +34,7 @@ def true_mask(photo: Floats, truth: Floats) -> Floats:
 def regions(mask: Floats, shape: tuple[int, ...]) -> dict[str, Area]:
     """Shadow and lit part the picture at half depth. The penumbra overlaps both: the ramp and 2/256 around it."""
     core = (mask > 0.5).astype(np.float32)
-    penumbra = (highest(core, 2) > lowest(core, 2)) | ((mask > 0.25) & (mask < 0.7))
+    penumbra = (dilate(core, 2) > erode(core, 2)) | ((mask > 0.25) & (mask < 0.7))
     shadow = resized(mask, shape) > 0.5
     return {
         "whole": np.ones_like(shadow),

@@ -8,7 +8,7 @@ from PIL import Image
 
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats
 from softshadow_plugin.core.edit import Box
-from softshadow_plugin.core.maps import blurred, lowest, resized
+from softshadow_plugin.core.maps import blurred, erode, resized
 from softshadow_training.evaluation.metrics import Area
 
 FOUND = 0.5
@@ -44,7 +44,7 @@ class Outlined:
         self._size = max(round(width * SIDE / max(height, width)), 1), max(round(height * SIDE / max(height, width)), 1)
         spoiling, every, unknown = np.moveaxis(_boxed(mask, self._size), 2, 0)
         dark, lit = (spoiling if spoiling.any() else every) > 0.7, (every < 0.15) & (unknown < 0.5)
-        self._sides = [lowest(side.astype(np.float32), 1) for side in (dark, lit)]
+        self._sides = [erode(side.astype(np.float32), 1) for side in (dark, lit)]
 
     @property
     def shadow(self) -> Area:
@@ -78,7 +78,7 @@ class Outlined:
         lightness = np.ascontiguousarray(cv2.cvtColor(resized(picture, shape), cv2.COLOR_RGB2Lab)[..., 0])
         contrast = resized(np.abs(lightness - blurred(lightness, 2)), self._size[::-1])
         # Further in on each side, so that a rim along the edge does not pass for texture.
-        dark, lit = _along_edge(contrast[..., None], [lowest(side, 2) for side in self._sides])
+        dark, lit = _along_edge(contrast[..., None], [erode(side, 2) for side in self._sides])
         return float(np.median((dark + FLAT) / (lit + FLAT))) if len(dark) > SHORTEST_EDGE else math.nan
 
 

@@ -36,7 +36,7 @@ class Trial:
 
     @cached_property
     def in_album(self) -> Relight:
-        return self._session.relight(self._edit)
+        return self._session.relight(self._edit, in_album=True)
 
     def prompted(self, **prompts: Any) -> Relight:
         return self._session.relight(replace(self._edit, **prompts))
