@@ -48,7 +48,6 @@ jobs:
         include:
           - { os: ubuntu-latest, python: "3.14" }
           - { os: windows-latest, python: "3.14" }
-          - { os: windows-11-arm, python: "3.14" }
           - { os: macos-latest, python: "3.14" }
           - { os: macos-15-intel, python: "3.13" }
     runs-on: ${{ matrix.os }}
