@@ -1,0 +1,85 @@
+"""Blend: give what is painted the brightness and colour of the same surface around it, and keep its texture.
+
+A median filter parts the picture into tone and texture. Each surface's tone is interpolated across the stroke, and
+the difference from the tone that is there becomes a gain. So clean ground under a sloppy stroke gets a gain of 1.
+"""
+
+import cv2
+import numpy as np
+
+from softshadow_plugin.core.arrays import Floats, from_floats, to_floats
+from softshadow_plugin.core.maps import Area, Labels, blurred, brightness, dilate, erode, ramp, resized, scaled
+from softshadow_plugin.engine.repair.membrane import membrane, to_log, with_gain
+from softshadow_plugin.engine.repair.surfaces import flooded, surfaces_around
+
+RADIUS = 32
+"""A stroke is measured on a copy in which its radius is at most this many pixels."""
+TEXTURE_RADII = 0.25
+"""The median filter's radius, in radii of the stroke. What is thinner than that is texture."""
+OPAQUE_AT = 0.5
+"""The share of the mask's peak from which the gain is whole."""
+LEAST_SHARE = 0.3
+"""A surface with less of the stroke than this share of what the main surface has was painted by accident."""
+SPILL_RATIO, DEEPEST_SPILL, SPILL_CHROMA = 2.0, 0.9, 0.12
+"""A darker surface of the same hue, so many times commoner under the stroke than around it, is more of the stain."""
+LEAST_OBJECT, OBJECT_RATIO = 0.35, 2.0
+"""What needs this much log gain, and so many times more than the stain does, is an object on the surface."""
+
+
+def blend(window: Floats, mask: Floats, sample: Floats | None = None) -> Floats:
+    """(H, W, 3) `window` evened out under the (H, W) `mask`. It is identical where the mask is 0.
+
+    `sample` is a patch of the lit surface to match, in place of the surroundings.
+    """
+    peak = float(mask.max())
+    if peak == 0:
+        return window.copy()
+    painted = mask > peak / 4
+    radius = float(cv2.distanceTransform(np.pad(painted, 1).view(np.uint8), cv2.DIST_L2, 3).max())
+    shrink = max(radius / RADIUS, 1)
+    shape = max(round(mask.shape[0] / shrink), 1), max(round(mask.shape[1] / shrink), 1)
+    log_gain = _log_gain(resized(window, shape), resized(mask, shape) / peak, radius / shrink, sample)
+    opacity = peak * ramp(mask, 0, OPAQUE_AT * peak)
+    return with_gain(window, np.exp(scaled(resized(log_gain, mask.shape), opacity)))
+
+
+def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | None) -> Floats:
+    painted, core = mask > 0.1, mask >= mask.max() / 2
+    ring = (dilate(painted.view(np.uint8), max(round(radius), 4)) > 0) & ~painted
+    levels = cv2.medianBlur(from_floats(picture, np.uint8), 2 * max(round(TEXTURE_RADII * radius), 2) + 1)
+    tone = to_log(to_floats(levels))
+    log_gain = np.zeros_like(picture)
+    if ring.any():
+        seeds = surfaces_around(tone, ring)
+    elif sample is None:
+        return log_gain
+    else:
+        seeds = np.ones(mask.shape, np.int32)
+    labels = flooded(levels, seeds)
+    if sample is None and (spill := _spill(tone, seeds, labels, core)):
+        labels[labels == spill[0]] = spill[1]
+        seeds[seeds == spill[0]] = 0
+    shares = np.bincount(labels[core])
+    for surface in np.flatnonzero(shares >= (LEAST_SHARE if sample is None else 1) * shares.max()):
+        own = labels == surface
+        wanted = membrane(tone, seeds == surface) if sample is None else np.median(to_log(sample).reshape(-1, 3), 0)
+        log_gain[own] = _without_objects(wanted - tone, own, core)[own]
+    return blurred(log_gain, 0.7)
+
+
+def _spill(tone: Floats, seeds: Labels, labels: Labels, core: Area) -> tuple[int, int] | None:
+    """If the stain runs on past the stroke: its number, and that of the surface that it lies on."""
+    around = np.bincount(seeds[seeds > 0]) / np.count_nonzero(seeds)
+    under = np.bincount(labels[core]) / np.count_nonzero(core)
+    stain, surface = int(under.argmax()), int(around.argmax())
+    if stain == surface or under[stain] < SPILL_RATIO * around[stain]:
+        return None
+    lacking = np.median(tone[seeds == surface], 0) - np.median(tone[seeds == stain], 0)
+    return (stain, surface) if 0 < lacking.mean() < DEEPEST_SPILL and lacking.std() < SPILL_CHROMA else None
+
+
+def _without_objects(log_gain: Floats, surface: Area, core: Area) -> Floats:
+    """Objects, and the surface's border, take the gain of what is around them."""
+    size = brightness(np.abs(log_gain))
+    limit = max(LEAST_OBJECT, OBJECT_RATIO * float(np.quantile(size[surface & core], 0.8)))
+    return membrane(log_gain, erode((surface & (size < limit)).view(np.uint8), 2) > 0)

@@ -1,0 +1,82 @@
+"""Where to copy from: template matching of a hole's surroundings, on a reduced copy and then more finely."""
+
+import cv2
+import numpy as np
+
+from softshadow_plugin.core.arrays import Floats
+from softshadow_plugin.core.maps import Area, blurred, brightness, resized
+from softshadow_plugin.engine.repair.membrane import membrane, to_log
+
+Rect = tuple[slice, slice]
+"""Rows and columns."""
+Shift = tuple[int, int]
+"""Down and across."""
+
+SHADING_WEIGHT = 0.3
+"""A difference in broad brightness counts for less than one in detail, since the membrane takes it away."""
+GRAIN_WEIGHT = 2.5
+"""Squared differences alone favour smooth sources, so the amount of grain is matched too."""
+HOLE_WEIGHT = 0.3
+"""Within the hole a source is compared with a smooth fill, which keeps stray objects out."""
+REFINEMENT = 4
+"""The second search is on pixels this many times smaller."""
+
+
+def grown(rect: Rect, margin: int, shape: tuple[int, ...]) -> Rect:
+    spans = zip(rect, shape[:2], strict=True)
+    rows, columns = (slice(max(span.start - margin, 0), min(span.stop + margin, side)) for span, side in spans)
+    return rows, columns
+
+
+def moved(rect: Rect, shift: Shift) -> Rect:
+    rows, columns = (slice(span.start + by, span.stop + by) for span, by in zip(rect, shift, strict=True))
+    return rows, columns
+
+
+def describe(picture: Floats, hole: Area, radius: int) -> Floats:
+    """(h, w, 4) at the size of `hole`, which is `radius` thick: brightness, two colour differences, and grain."""
+    small = resized(picture, hole.shape)
+    tone = membrane(to_log(small), ~hole)
+    light, grey = brightness(tone), brightness(picture)
+    fine = resized(cv2.absdiff(grey, cv2.blur(grey, (5, 5))), hole.shape) / np.exp(light)
+    grain = brightness(membrane(cv2.merge([fine] * 3), ~hole))
+    return cv2.merge([
+        light - (1 - SHADING_WEIGHT) * blurred(light, 2 * radius),
+        tone[..., 0] - light,
+        tone[..., 2] - light,
+        GRAIN_WEIGHT * blurred(grain, 1),
+    ])  # fmt: skip
+
+
+def best_shift(features: Floats, hole: Area, context: Rect, wanted: Area, reach: int) -> Shift | None:
+    """The shift of `context` to its best match that has no hole under the `wanted` pixels, if there is one."""
+    region = grown(context, reach, hole.shape)
+    weight = np.where(hole[context], np.float32(HOLE_WEIGHT), np.float32(1))
+    blocked = cv2.matchTemplate(hole[region].astype(np.float32), wanted.astype(np.float32), cv2.TM_CCORR) > 0.5
+    if blocked.all():
+        return None
+    cost = cv2.matchTemplate(features[region], features[context], cv2.TM_SQDIFF, mask=weight)
+    return _least(np.where(blocked, np.inf, cost), region, context)
+
+
+def refined_shift(picture: Floats, hole: Area, context: Rect, shift: Shift, error: int) -> Shift:
+    """A shift within `error` pixels of the given one, at which edges that cross the hole line up."""
+    step = max(error // REFINEMENT, 1)
+    region = grown(moved(context, shift), error, hole.shape)
+    known = (~hole[context][::step, ::step]).astype(np.float32)
+    if not known.any():
+        return shift
+    source, target = (brightness(picture[rect][::step, ::step]) for rect in (region, context))
+    likeness = cv2.matchTemplate(source, target, cv2.TM_CCOEFF_NORMED, mask=known)
+    if not np.isfinite(likeness).all():
+        return shift
+    down, across = _least(-likeness, region, context, step)
+    return (
+        min(down, hole.shape[0] - context[0].stop),
+        min(across, hole.shape[1] - context[1].stop),
+    )
+
+
+def _least(cost: Floats, region: Rect, context: Rect, step: int = 1) -> Shift:
+    row, column = divmod(int(cost.argmin()), cost.shape[1])
+    return region[0].start + row * step - context[0].start, region[1].start + column * step - context[1].start

@@ -1,0 +1,62 @@
+import cv2
+import numpy as np
+import pytest
+
+from softshadow_plugin.engine.repair.blend import blend
+from textures import detail, error, stained, stroke, surface
+
+PATH = [(170, 140), (230, 160)]
+
+
+@pytest.mark.parametrize("soft", [0.05, 0.8])
+@pytest.mark.parametrize("gain", [(0.75, 0.8, 0.9), (0.5, 0.5, 0.55), (1.12, 1.1, 1.0), (0.96, 0.96, 0.96)])
+def test_a_stain_goes_and_its_texture_stays(gain, soft):
+    truth, stain = surface(), stroke(PATH, 35, soft)
+    before = stained(truth, stain, gain)
+    after = blend(before, stroke(PATH, 50))
+    assert error(after, truth, stain > 0) < 0.4 * error(before, truth, stain > 0)
+    inside = stroke(PATH, 28) > 0
+    assert np.corrcoef(detail(after)[inside], detail(truth)[inside])[0, 1] > 0.95
+    assert detail(after)[inside].std() == pytest.approx(detail(truth)[inside].std(), rel=0.1)
+
+
+def test_clean_ground_under_a_sloppy_stroke_stays():
+    truth, stain, mask = surface(), stroke(PATH, 25), stroke([(150, 130), (260, 190)], 70)
+    after = blend(stained(truth, stain), mask)
+    assert error(after, truth, (mask > 0) & (stain == 0)) < 1.5
+    assert error(after, truth, stain == 1) < 4
+
+
+@pytest.mark.parametrize("other", [(0.2, 0.3, 0.6), (0.45, 0.4, 0.33), (0.9, 0.9, 0.9), (0.05, 0.05, 0.05)])
+def test_a_stroke_that_crosses_onto_another_material_does_not_bleed(other):
+    truth, stain, mask = surface(), stroke(PATH, 35), stroke([(170, 140), (260, 165)], 55)
+    truth[:, 250:], stain[:, 250:] = surface(other, seed=1)[:, 250:], 0
+    before = stained(truth, stain)
+    after = blend(before, mask)
+    assert error(after, truth, stain > 0) < 0.4 * error(before, truth, stain > 0)
+    assert error(after[:, 252:], truth[:, 252:], mask[:, 252:] > 0) < 1
+
+
+def test_print_under_the_stroke_stays_dark():
+    truth = surface((0.85, 0.85, 0.85), 0.005)
+    ink = np.zeros(truth.shape[:2], np.uint8)
+    for y in range(20, 300, 24):
+        cv2.putText(ink, "the quick brown fox jumps over the dog", (5, y), cv2.FONT_HERSHEY_SIMPLEX, 0.6, 255)
+    truth, stain = stained(truth, ink / np.float32(255), (0.2, 0.2, 0.2)), stroke(PATH, 35)
+    after = blend(stained(truth, stain), stroke(PATH, 50))
+    assert error(after, truth, stain > 0) < 4
+    assert error(after, truth, (stain > 0) & (ink > 200)) < 4
+
+
+def test_a_remnant_that_runs_on_past_the_stroke_is_lifted_under_it():
+    truth, stain = surface(), stroke([(170, 150), (400, 150)], 30, 0.1)
+    before, mask = stained(truth, stain, (0.7, 0.7, 0.72)), stroke([(170, 150), (250, 150)], 45)
+    where = (stain > 0) & (mask == 1)
+    assert error(blend(before, mask), truth, where) < 0.4 * error(before, truth, where)
+
+
+def test_a_sample_gives_the_colour_where_all_around_is_stained():
+    truth, mask = surface(), stroke(PATH, 50)
+    before = stained(truth, np.ones_like(mask))
+    assert error(blend(before, mask), before, mask == 1) < 1.5
+    assert error(blend(before, mask, truth[20:50, 185:215]), truth, mask == 1) < 4

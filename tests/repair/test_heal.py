@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from softshadow_plugin.engine.repair.heal import heal
+from textures import detail, error, stained, stroke, surface
+
+LINE = [(40, 60), (150, 170), (260, 150), (360, 240)]
+
+
+def assert_like(after, truth, where):
+    assert 255 * np.abs((after - truth)[where].mean(0)).max() < 5
+    assert detail(after)[where].std() == pytest.approx(detail(truth)[where].std(), rel=0.3)
+
+
+@pytest.mark.parametrize("radius", [4, 9, 20])
+@pytest.mark.parametrize("grain", [0.01, 0.1])
+def test_a_healed_line_has_the_colour_and_grain_of_the_truth(radius, grain):
+    truth, line = surface(grain=grain), stroke(LINE, radius / 2)
+    after = heal(stained(truth, line, (0.5, 0.5, 0.6)), stroke(LINE, radius))
+    for left in range(40, 360, 80):
+        part = line > 0
+        part[:, :left] = part[:, left + 80 :] = False
+        assert_like(after, truth, part)
+
+
+@pytest.mark.parametrize("centre", [(200, 150), (0, 0), (399, 150)])
+def test_an_area_with_no_detail_gets_the_texture_around_it(centre):
+    truth, area = surface(grain=0.06), stroke([centre], 45) > 0
+    assert_like(heal(np.where(area[..., None], np.float32(0.3), truth), stroke([centre], 55)), truth, area)
+
+
+def test_an_edge_that_crosses_the_stroke_stays_sharp_and_in_line():
+    truth, path = surface(grain=0.01), [(100, 150), (300, 150)]
+    truth[:, 203:] = surface((0.2, 0.3, 0.5), 0.01)[:, 203:]
+    mask = stroke(path, 24)
+    after = heal(stained(truth, stroke(path, 8)), mask)
+    assert error(after[:, 199:207], truth[:, 199:207], mask[:, 199:207] == 1) < 5
+
+
+def test_an_object_nearby_is_not_copied_in():
+    truth, mask = surface(), stroke([(200, 150)], 25)
+    for centre in [(140, 150), (260, 150), (200, 90), (200, 210)]:
+        truth = stained(truth, stroke([centre], 10), (0.2, 0.2, 0.2))
+    assert np.abs(heal(truth, mask) - truth).max() < 0.2
