@@ -1,50 +1,52 @@
 """Whiten: the gain that makes paper or a plain backdrop evenly white.
 
-The surface is the largest bright, pale area that no edge divides once the print is closed over. Its own colour gives
-the gain there, and whatever lies on it or around it gets the gain of the surface nearby.
+On the surface, the gain is what its own colour lacks once the print is closed over. Whatever lies on it or around it
+gets the gain of the surface nearby, as it would from better light, but no more than its highlights can take.
 """
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, from_floats, to_floats
-from softshadow_plugin.core.maps import Area, blurred, dilate, erode, label_components, resized
+from softshadow_plugin.core.maps import Area, blurred, brightness, dilate, erode, ramp, resized, scaled
+from softshadow_plugin.engine.repair.backdrop import find_backdrop
 from softshadow_plugin.engine.repair.membrane import membrane
-from softshadow_plugin.engine.repair.surfaces import local_range
 
-SIDE = 512
-"""The longer side of the copy on which the sizes below are measured."""
-WHITE = 0.98
-PRINT_RADIUS = 4
+SIDE = 640
+"""The longer side of the copy on which sizes are measured."""
+WHITE, BLACK = 0.99, 0.02
+PRINT_RADIUS = 5
 """Dark marks up to twice this wide are print."""
-EDGE = 0.035
-"""The range of log values within three pixels from which a pixel is on an edge."""
-DARKEST, MOST_CHROMA = 0.35, 0.4
-"""The surface's median brightness, and the range of its log channels."""
-LEAST_AREA = 0.15
-BLACK = 0.02
+HIGHLIGHTS = 0.97
+"""The quantile of a product's pixels that must not be clipped."""
+SHADOW_HUE, OWN_HUE = 0.06, 0.25
+"""How far from the backdrop's hue, as the deviation of log channels, its shadows are, and a coloured product is."""
 
 
 def whiten(picture: Floats) -> Floats:
     """(h, w, 3) log gain for an (H, W, 3) sRGB picture. It is 0 if the picture has no such surface."""
-    shrink = max(max(picture.shape[:2]) / SIDE, 1)
+    shrink = max(picture.shape[:2]) / SIDE
     picture = resized(picture, (max(round(picture.shape[0] / shrink), 1), max(round(picture.shape[1] / shrink), 1)))
-    smooth = cv2.medianBlur(from_floats(picture, np.uint8), 3)
-    blank = to_floats(cv2.medianBlur(erode(dilate(smooth, PRINT_RADIUS), PRINT_RADIUS), 5))
-    tone = np.log(np.maximum(blank, BLACK))
-    surface = _surface(tone)
-    if not surface.any():
+    levels = from_floats(picture, np.uint8)
+    tone = _log(to_floats(cv2.medianBlur(erode(dilate(levels, PRINT_RADIUS), PRINT_RADIUS), 5)))
+    backdrop = find_backdrop(tone, brightness(tone - _log(picture)))
+    if backdrop is None:
         return np.zeros_like(picture)
-    return blurred(membrane(np.float32(np.log(WHITE)) - tone, surface), 1)
+    log_gain = membrane(np.float32(np.log(WHITE)) - tone, backdrop.area)
+    if not (backdrop.is_page or backdrop.area.all()):
+        log_gain = _sparing_products(log_gain, _log(to_floats(levels)), ~backdrop.area)
+    return blurred(log_gain, 1)
 
 
-def _surface(tone: Floats) -> Area:
-    labels = label_components(local_range(tone) < EDGE)
-    areas = np.bincount(labels.ravel()) / labels.size
-    areas[0] = 0
-    surface = np.zeros(labels.shape, bool)
-    for label in np.flatnonzero(areas >= LEAST_AREA):
-        colour = np.median(tone[labels == label], 0)
-        if colour.mean() > np.log(DARKEST) and np.ptp(colour) < MOST_CHROMA:
-            surface |= labels == label
-    return surface
+def _log(picture: Floats) -> Floats:
+    return np.log(np.maximum(picture, np.float32(BLACK)))
+
+
+def _sparing_products(log_gain: Floats, tone: Floats, product: Area) -> Floats:
+    """A backdrop may be grey or cream in itself, so a product keeps its hue and its highlights."""
+    neutral = brightness(log_gain)[..., None]
+    own_hue = ramp(blurred(tone + log_gain, 1).std(2), SHADOW_HUE, OWN_HUE)
+    spared = log_gain + scaled(neutral - log_gain, own_hue)
+    excess = max(float(np.quantile((tone + spared)[product].max(1), HIGHLIGHTS) - np.log(WHITE)), 0)
+    spared -= np.minimum(np.float32(excess), np.maximum(neutral, 0))
+    return log_gain + scaled(spared - log_gain, blurred(product.astype(np.float32), 1))
