@@ -24,7 +24,8 @@ _FAILURES = (RuntimeError, MemoryError, ImportError, OSError)
 """A library that cannot be mapped, or lacks one that it needs, raises one of the last two."""
 # Libraries in C++ say this only in words.
 _NO_MEMORY = re.compile(
-    r"bad.alloc|allocate|out of memory|map segment|mmap failed|pthread_create|paging file|not enough memory", re.I
+    r"bad.alloc|allocate|out of memory|map segment|mmap failed|pthread_create|new thread|paging file|enough memory",
+    re.I,
 )
 log = logging.getLogger("softshadow")
 

@@ -1,5 +1,6 @@
 """The shipped graphs in ONNX Runtime: the path for the CPU."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -35,4 +36,6 @@ class OnnxBackend:
 
 
 def _loaded(folded: Folded, job: Job) -> dict[Graph, Any]:
-    return {graph: onnx_runtime.load(path) for graph, path in folded.paths(job).items()}
+    paths = folded.paths(job)
+    with ThreadPoolExecutor(len(paths)) as pool:
+        return dict(zip(paths, pool.map(onnx_runtime.load, paths.values()), strict=True))
