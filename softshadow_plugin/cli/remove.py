@@ -39,11 +39,20 @@ def add_parser(subparsers: Subparsers) -> None:
     for name, form, what in (
         ("--click", "X,Y", "also remove the shadow here"),
         ("--keep", "X,Y", "keep the shadow here"),
-        ("--box", "X0,Y0,X1,Y1", "work only inside this box"),
+        ("--box", "X0,Y0,X1,Y1", "remove every shadow in this box, and none outside it"),
     ):
         edit.add_argument(name, type=_numbers(form), action="append", default=[], metavar=form, help=what)
-    edit.add_argument("--mask", type=Path, metavar="FILE", help="work only where this picture is white")
-    edit.add_argument("--strength", type=float, metavar="0..1", help="how much of the shadow goes (default: 1)")
+    for name, what in (
+        ("--mask", "work only where this picture is white"),
+        ("--blend", "where this picture is white, match the brightness and colour of the surface around"),
+        ("--heal", "where this picture is white, fill in texture from nearby"),
+    ):
+        edit.add_argument(name, type=Path, metavar="FILE", help=what)
+    edit.add_argument(
+        "--shadows", choices=("spoiling", "all"), help="those that spoil the photo (the default), or every cast shadow"
+    )
+    edit.add_argument("--whiten", action="store_true", help="make paper or a plain backdrop evenly white")
+    edit.add_argument("--strength", type=float, metavar="0..2", help="how much of the shadow goes (default: 1)")
     add_model_options(parser)
     parser.set_defaults(run=run)
 
@@ -97,7 +106,11 @@ def run(args: argparse.Namespace) -> int:
         keep=args.keep,
         boxes=args.box,
         mask=args.mask,
+        blend=args.blend,
+        heal=args.heal,
         strength=args.strength,
+        shadows=args.shadows,
+        whiten=args.whiten,
         model=args.model,
         include_doubtful=args.include_doubtful,
         strip_metadata=args.strip_metadata,

@@ -11,8 +11,11 @@ import numpy as np
 from PIL import Image
 
 from softshadow_models.checkpoint import ModelInfo
+from softshadow_plugin.core.files import read_photo
+from softshadow_plugin.core.sidecar import write_sidecar
 from softshadow_plugin.engine.runtime.networks import Networks
 from softshadow_plugin.engine.runtime.runner import ModelFile
+from softshadow_plugin.engine.session import Session
 
 SHADOW, DOUBTFUL, SCENE, LIT = 60, 110, 150, 200
 
@@ -74,6 +77,14 @@ def retouch(path, shade=230):
     pixels[4:8, -22:-18] = shade
     Image.fromarray(pixels).save(path, exif=exif if path.suffix != ".tiff" else b"", quality=95)
     return path
+
+
+def save_edit(path, edit):
+    """As the app does. Returns what it showed."""
+    photo = read_photo(path)
+    relight = Session(photo, StandIn()).relight(edit)
+    write_sidecar(path, relight.edit, photo)
+    return relight.render()
 
 
 def located():

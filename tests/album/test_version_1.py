@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from album.stand_in import level, listing, put, tag
+from album.stand_in import level, listing, put, save_edit, tag
+from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.sidecar import keep_original, read_sidecar
 from softshadow_plugin.engine.album import Review, Status, remembered
 from softshadow_plugin.engine.album.journal import JOURNAL_NAME
@@ -33,6 +34,12 @@ def test_automatic_results_are_made_again_and_work_is_listed_for_review(photos, 
     assert b"Private" not in (out / JOURNAL_NAME).read_bytes()
     assert not any(outcome.up_to_date for outcome in run(overwrite=True).outcomes[:2])
     assert level(out / "edited.png") < level(out / "corrected.png") == pytest.approx(level(out / "plain.png"), abs=1)
+
+
+def test_an_edit_that_is_saved_again_replaces_its_output(photos, out, run):
+    save_edit(photos / "edited.png", Edit())
+    outcome = run().outcomes[1]
+    assert (outcome.review, outcome.up_to_date) == (None, False) and level(out / "edited.png") > 120
 
 
 def test_its_results_are_told_from_another_photos(photos, out, run):

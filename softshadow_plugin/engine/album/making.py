@@ -7,12 +7,13 @@ from pathlib import Path
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.atomic import copy_time, make_folder
-from softshadow_plugin.core.edit import Edit
+from softshadow_plugin.core.edit import Edit, Findings, Patch
 from softshadow_plugin.core.errors import EditError
 from softshadow_plugin.core.files import photo_from_array, write_photo
 from softshadow_plugin.core.files.formats import WRITABLE, result_format
 from softshadow_plugin.core.files.writing import write_error, writing
 from softshadow_plugin.core.job import Job
+from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.core.sidecar import Sidecar, read_sidecar
 from softshadow_plugin.engine.album.journal import Journal
 from softshadow_plugin.engine.album.model import Options, Outcome, Review, Status
@@ -38,7 +39,7 @@ class Made:
 @dataclass(frozen=True)
 class Maker:
     options: Options
-    mask: Floats | None
+    masks: dict[str, Floats]
     networks: Callable[[], Networks]
     journal: Journal
     ownership: Ownership
@@ -48,35 +49,48 @@ class Maker:
     job: Job
 
     def make(self, task: Task, order: Order) -> Made:
-        original, options = order.original, self.options
+        original, recipe = order.original, order.recipe
         photo = original.photo
         if self.journal.kept:
             original.identity  # noqa: B018 - taken now, since the result will take the place of the pixels
-        saved = None if order.recipe.correction else read_sidecar(original.path, photo)
-        kept = bool(saved and saved.keep_original) and not ((self.single or self.correcting) and options.corrects)
-        if order.recipe.correction:
-            edit = Edit.from_dict(order.recipe.correction)
-        elif kept:
-            edit = Edit(strength=0)
-        else:
-            self.check_sidecar(original, saved and replace(saved, keep_original=False))
-            edit = self._with_options(saved.edit if saved else Edit(), photo.size)
-        edited = bool(saved or order.recipe.correction or self.correcting) and not kept
-        if order.recipe.stripped:
+        if recipe.stripped:
             photo = replace(photo, metadata=photo.metadata.stripped())
-        relight = Session(photo, self.networks(), self.job).relight(edit, self.job)
-        if self.journal.kept and (self.correcting or self.single) and not kept:
-            order = replace(order, recipe=replace(order.recipe, correction=edit.to_dict()))
+        saved = None if recipe.correction else read_sidecar(original.path, photo)
+        if saved and saved.keep_original:
+            if not ((self.single or self.correcting) and self.options.corrects):
+                return Made(order, self._nothing(photo), Outcome(task.source, Status.UNCHANGED, kept_original=True))
+            saved = replace(saved, keep_original=False)
+        self.check_sidecar(original, saved)
+        stored = saved.edit if saved else None
+        if recipe.correction:
+            edit = stored = Edit.from_dict(recipe.correction)
+        else:
+            edit = self._with_options(stored or Edit(), photo)
+        relight = Session(photo, self.networks, self.job).relight(edit, self.job, in_album=not self.single)
+        if self.journal.kept and (self.correcting or self.single):
+            order = replace(order, recipe=replace(recipe, correction=relight.edit.to_dict()))
+        return Made(order, relight, self._judged(task.source, relight, stored))
+
+    def _nothing(self, photo: Photo) -> Relight:
+        """An edit that has found no shadow, which runs no network."""
+        session = Session(photo, self.networks, self.job)
+        findings = Findings("", Patch.of(session.reduction.thumbnail), Edit().scope)
+        return session.relight(Edit(findings=findings), self.job)
+
+    def _judged(self, source: Path, relight: Relight, stored: Edit | None) -> Outcome:
+        """Whoever stored an edit has seen its result, and whoever gives one photo will look at it."""
         status = Status.UNCHANGED if relight.unchanged else Status.REMOVED
-        # Whoever saved an edit has seen the result.
-        if relight.doubtful and not (edited or self.single or options.include_doubtful):
-            status = Status.DOUBTFUL
-        review = Review.OLD_EDIT if False else None
-        confidence = round(relight.confidence, 3)
-        outcome = Outcome(
-            task.source, status, task.result, confidence, review=review, edited=edited, kept_original=kept
-        )
-        return Made(order, relight, outcome)
+        edited = stored is not None or self.correcting
+        outcome = Outcome(source, status, confidence=round(relight.confidence, 3), edited=edited)
+        if stored is not None:
+            return outcome if stored.holds_result else replace(outcome, review=Review.OLD_EDIT)
+        if relight.shadows_remain and not (self.single or self.correcting or relight.edit.boxes or relight.edit.mask):
+            outcome = replace(outcome, review=Review.OTHER_SHADOWS)
+        if not relight.doubtful:
+            return outcome
+        if self.single or self.correcting or self.options.include_doubtful:
+            return replace(outcome, notes=("the model is unsure of this result; look at it",))
+        return replace(outcome, status=Status.DOUBTFUL, review=None)
 
     def check_sidecar(self, original: Original, saved: Sidecar | None) -> None:
         if saved and saved.photo_changed and not saved.keep_original and not self._was_only_tagged(original, saved):
@@ -92,25 +106,21 @@ class Maker:
                 return True
         return False
 
-    def _with_options(self, edit: Edit, size: tuple[int, int]) -> Edit:
+    def _with_options(self, edit: Edit, photo: Photo) -> Edit:
         options = self.options
-        edit = edit.with_prompts(size, options.clicks, options.keep, options.boxes, self.mask)
-        return edit if options.strength is None else replace(edit, strength=options.strength)
+        edit = edit.with_prompts(photo.size, options.clicks, options.keep, options.boxes, **self.masks)
+        return replace(edit, **options.settings)
 
     def write_result(self, task: Task, made: Made) -> Outcome:
-        relight, outcome = made.relight, made.outcome
-        assert relight.photo.source is not None
-        own = relight.photo.source.format
-        if outcome.status != Status.REMOVED and task.format in (None, own) and not made.order.recipe.stripped:
+        assert made.relight.photo.source is not None
+        own, changed = made.relight.photo.source.format, made.outcome.status == Status.REMOVED
+        if not changed and task.format in (None, own) and not made.order.recipe.stripped:
             return self._write(task, made, task.copy, Kind.RESULT, own, lambda path: _copy(task.source, path))
         format = task.format or (own if own in WRITABLE and task.result == task.copy else result_format(task.source))
-        notes = []
+        notes = list(made.outcome.notes)
         if not task.format and format != own:
             notes.append(f"{own.upper()} is not written, so the result is a lossless {FORMATS[format].label}")
-        if relight.doubtful and outcome.status == Status.REMOVED and not outcome.edited:
-            notes.append("the model is unsure of this result; look at it")
-        if outcome.status == Status.DOUBTFUL:
-            relight = relight.untouched()
+        relight = made.relight if changed else made.relight.untouched()
 
         def write(path: Path) -> list[str]:
             return notes + save_result(relight, path, format, self.job, spend=True)

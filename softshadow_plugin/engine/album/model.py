@@ -22,8 +22,14 @@ class Options:
     keep: Sequence[Sequence[float]] = ()
     boxes: Sequence[Sequence[float]] = ()
     mask: Path | None = None
+    blend: Path | None = None
+    heal: Path | None = None
     strength: float | None = None
     """None takes the saved edit's, else 1."""
+    shadows: str | None = None
+    """`spoiling` or `all`. None takes the saved edit's, else `spoiling`."""
+    whiten: bool = False
+    """False takes the saved edit's."""
     model: str | Path = "default"
     """Which model the networks are, so that results of another one are made again."""
     include_doubtful: bool = False
@@ -34,16 +40,27 @@ class Options:
     report: bool = False
 
     @property
+    def mask_files(self) -> dict[str, Path]:
+        """By the names that `Edit.with_prompts` has for them."""
+        files = {"mask": self.mask, "blend": self.blend, "heal": self.heal}
+        return {name: path for name, path in files.items() if path}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The fields of an edit that are given."""
+        fields = {"strength": self.strength, "scope": self.shadows, "whiten": self.whiten or None}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @property
     def corrects(self) -> bool:
         """Whether anything is said about the shadows themselves."""
-        prompts = self.clicks or self.keep or self.boxes or self.mask
-        return bool(prompts or self.strength is not None or self.include_doubtful)
+        return any((self.clicks, self.keep, self.boxes, self.mask_files, self.settings, self.include_doubtful))
 
 
 class Status(StrEnum):
     REMOVED = "removed"
     UNCHANGED = "unchanged"
-    """No shadow was found, so the output is the photo as it was."""
+    """No shadow was to go, so the output is the photo as it was."""
     DOUBTFUL = "doubtful"
     """The model is unsure, so the output is the photo as it was."""
     FAILED = "failed"

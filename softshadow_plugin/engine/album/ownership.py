@@ -144,7 +144,7 @@ class Ownership:
 def _is_settled(original: Original) -> bool:
     """Whether the photo's sidecar says what the result is, and not only how it was asked for."""
     saved = read_sidecar(original.path)
-    return saved is not None and (saved.keep_original or getattr(saved.edit, "holds_result", False))
+    return saved is not None and (saved.keep_original or saved.edit.holds_result)
 
 
 def _file_id(path: Path) -> tuple[int, int] | str | None:

@@ -13,8 +13,7 @@ from softshadow_plugin.engine.album.model import Options
 from softshadow_plugin.engine.album.original import Original
 from softshadow_plugin.engine.album.record import Recipe, Record
 from softshadow_plugin.engine.runtime import store
-
-ENGINE_VERSION = 1
+from softshadow_plugin.engine.session import ENGINE_VERSION
 
 _VERSION_1_MODEL = "6322163c2eb4cdc5a0f4bef1cf80af7842ae254abb5bbb2cabbcb44a68eead51"
 """The SHA-256 of the weights that were shipped with version 1 of the journal."""
@@ -45,6 +44,8 @@ class Recipes:
         if self.correcting:
             return False
         if record.is_version_1:
+            if self._options.settings.keys() - {"strength"} or self._options.mask_files.keys() - {"mask"}:
+                return False
             saved = sidecar_path(source).read_bytes() if recipe.sidecar else b""
             choices = self._options.format, self._options.include_doubtful, self._options.strip_metadata
             return record.recipe.request in self._version_1(self._options, choices, saved)
@@ -59,8 +60,8 @@ class Recipes:
     @cached_property
     def _shared(self) -> Recipe:
         options = self._options
-        mask = options.mask and file_digest(options.mask)
-        request = text_digest(_prompts(options), mask, options.strength, options.include_doubtful, self._single)
+        masks = {name: file_digest(path) for name, path in options.mask_files.items()}
+        request = text_digest(_prompts(options), masks, options.settings, options.include_doubtful, self._single)
         return Recipe(text_digest(ENGINE_VERSION, self._model), request, stripped=options.strip_metadata)
 
     @cached_property

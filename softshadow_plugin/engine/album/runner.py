@@ -52,7 +52,7 @@ def run_album(
     found = Scan([(inputs[0], Path(inputs[0].name))]) if single else scan(inputs, output)
     found.require_photos(inputs)
     tasks = [single_task(inputs[0], output, options)] if single else album_tasks(found.photos, output, options)
-    mask = read_mask(options.mask) if options.mask else None
+    masks = {name: read_mask(path) for name, path in options.mask_files.items()}
     journal = (Journal.around(output) or Journal(output.parent, kept=False)) if single else Journal.of_folder(output)
     sources = [*(task.source for task in tasks), *found.folders]
     stop = Stop(job)
@@ -64,7 +64,7 @@ def run_album(
             _sweep({task.result.parent for task in tasks} | {journal.folder}, locked=journal.kept)
         in_run = frozenset(journal.key(task.source) for task in tasks)
         recipes = Recipes(options, single=single, singled_out=not found.folders and _are_singled_out(in_run, journal))
-        read = [*sources, *filter(None, [options.mask])]
+        read = [*sources, *options.mask_files.values()]
         ownership = Ownership(journal, read, recipes, overwrite=options.overwrite, single=single)
         report_path = output.with_name(f"{output.stem}.report.html") if single else output / REPORT_NAME
         report = None
@@ -73,7 +73,7 @@ def run_album(
             report = stack.enter_context(closing(Report(report_path, dict(found.photos))))
         meter = Meter(len(tasks) + len(found.failures), on_progress)
         loader = Loader(networks, meter)
-        maker = Maker(options, mask, loader.get, journal, ownership, single, recipes.correcting, stop)
+        maker = Maker(options, masks, loader.get, journal, ownership, single, recipes.correcting, stop)
         names = None if single else Names(tasks, journal)
         worker = Worker(options, journal, names, recipes, ownership, maker, report, in_run, stop)
         for failure in found.failures:
@@ -95,8 +95,7 @@ def run_album(
 def _checked(options: Options) -> Options:
     """Refuse at once what would fail every photo."""
     store.find_checkpoint(options.model)
-    if options.strength is not None:
-        Edit(strength=options.strength)
+    Edit(**options.settings)
     format = options.format and known_format(options.format)
     if options.format and not format:
         raise PhotoError(f'"{options.format}" is not a format that can be written; use {", ".join(FORMATS)}')
