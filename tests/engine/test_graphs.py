@@ -161,7 +161,7 @@ def watch(event, args):
 sys.addaudithook(watch)
 import numpy, softshadow_plugin
 softshadow_plugin.remove_shadows(numpy.zeros((9, 9, 3), "uint8")).image
-assert "onnxruntime" in sys.modules and not {"torch", "huggingface_hub", "PyQt6"} & set(sys.modules)
+assert "onnxruntime" in sys.modules and not {"torch", "httpx2", "PyQt6"} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

@@ -8,7 +8,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from socketserver import StreamRequestHandler, TCPServer
 
-import huggingface_hub
 import numpy as np
 import pytest
 
@@ -42,7 +41,9 @@ def hub(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Hub) as server:
         server.body, server.cut, server.ranges, server.starts = WEIGHTS, None, True, []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setattr(huggingface_hub, "hf_hub_url", lambda *_, **__: f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        for name in [name for name in os.environ if name.lower().endswith("_proxy") or name == "HF_HUB_OFFLINE"]:
+            monkeypatch.delenv(name)
         monkeypatch.setenv(store.CACHE_VARIABLE, str(tmp_path))
         monkeypatch.delenv(store.BASE_VARIABLE, raising=False)
         yield server
@@ -99,15 +100,11 @@ class Socks(StreamRequestHandler):
 
 
 @pytest.fixture
-def proxy(hub, monkeypatch):
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
+def proxy(hub):
     with TCPServer(("127.0.0.1", 0), Socks) as server:
         server.greeting, server.address = b"\5\0", f"127.0.0.1:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        huggingface_hub.close_session()  # its client reads the environment once
         yield server
-        huggingface_hub.close_session()
         server.shutdown()
 
 
@@ -126,7 +123,7 @@ def test_a_proxy_that_cannot_be_used_gives_one_line(proxy, monkeypatch, url):
 
 
 def test_offline_says_what_to_do(hub, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     with pytest.raises(ModelError, match=f"Connect to the internet.*{store.BASE_VARIABLE}"):
         store.base_weights(BASE)
 

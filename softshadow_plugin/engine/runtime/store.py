@@ -17,6 +17,8 @@ from softshadow_plugin.engine.runtime.runner import ModelFile
 
 CACHE_VARIABLE = "SOFTSHADOW_CACHE"
 BASE_VARIABLE = "SOFTSHADOW_BASE_DIR"
+HUB = "https://huggingface.co"
+STALL_SECONDS = 30
 
 
 def cache_folder() -> Path:
@@ -119,32 +121,32 @@ def cached_name(base: Base) -> str:
     return f"{base.repository.replace('/', '--')}--{base.filename}"
 
 
-def page(base: Base) -> str:
-    return f"https://huggingface.co/{base.repository}/resolve/{base.revision}/{base.filename}"
+def page(base: Base, hub: str = HUB) -> str:
+    return f"{hub.rstrip('/')}/{base.repository}/resolve/{base.revision}/{base.filename}"
 
 
 def _download(base: Base, path: Path, job: Job) -> None:
-    """`hf_hub_download` starts again from nothing in each process, so only the hub's client is used."""
-    from huggingface_hub import constants, get_session, hf_hub_url
-    from huggingface_hub.errors import OfflineModeIsEnabled
-    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+    """The hub's own library would start again from nothing in each process. Its variables are honoured."""
+    import httpx2
     from socksio import SOCKSError
 
     partial = path.with_name(path.name + ".partial")
-    url = hf_hub_url(base.repository, base.filename, revision=base.revision)
+    url = page(base, os.environ.get("HF_ENDPOINT") or HUB)
     try:
         with partial.open("ab") as file:
             if file.tell() < base.size:
+                if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
+                    raise httpx2.ConnectError("HF_HUB_OFFLINE is set")
                 headers = {"Range": f"bytes={file.tell()}-"} if file.tell() else {}
-                timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-                with get_session().stream("GET", url, headers=headers, timeout=timeout, follow_redirects=True) as reply:
-                    if reply.raise_for_status().status_code != httpx.codes.PARTIAL_CONTENT and headers:
+                timeout = float(os.environ.get("HF_HUB_DOWNLOAD_TIMEOUT") or STALL_SECONDS)
+                with httpx2.stream("GET", url, headers=headers, timeout=timeout, follow_redirects=True) as reply:
+                    if reply.raise_for_status().status_code != httpx2.codes.PARTIAL_CONTENT and headers:
                         file.seek(file.truncate(0))
                     for chunk in reply.iter_bytes():
                         file.write(chunk)
                         job.report("Downloading the model", file.tell(), base.size)
     # The last three come of a proxy: one whose address cannot be used, or that does not speak SOCKS.
-    except (httpx.HTTPError, OfflineModeIsEnabled, httpx.InvalidURL, ValueError, SOCKSError) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, SOCKSError) as error:
         cause = str(error).partition("\n")[0] or type(error).__name__
         raise ModelError(
             f"cannot download the model ({cause}). Connect to the internet, check any proxy, and run again to resume; "
