@@ -1,12 +1,15 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
-from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtCore import QEvent, QPointF, Qt
+from PyQt6.QtGui import QMouseEvent
 from PyQt6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
 
 import scenes
 from softshadow_gui.state.settings import FOLDER_VARIABLE, SettingsFile
+from softshadow_gui.widgets.export_dialog import ExportDialog
 from softshadow_gui.widgets.main_window import MainWindow
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.runtime.process import NetworkProcess
@@ -51,7 +54,9 @@ class User:
 
         def still():
             lanes = (
-                [window.files.reading, window.files.writing, window.exports.lane] if hasattr(window, "files") else []
+                [window.workspace.reading, window.workspace.writing, window.exporter.lane]
+                if hasattr(window, "files")
+                else []
             )
             drawing = window.document and (window.document.lane.busy or self.canvas.pictures.busy)
             return not (any(lane.busy for lane in lanes) or drawing or window.model.loading)
@@ -68,8 +73,15 @@ class User:
         for sequence in sequences:
             self.qtbot.keySequence(self.window.focusWidget(), sequence)
 
+    def hover(self, share):
+        """QTest moves the system's cursor when no button is down, and there is none off the screen."""
+        at, none = QPointF(self.at(share)), Qt.MouseButton.NoButton
+        QApplication.sendEvent(
+            self.canvas, QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, Qt.KeyboardModifier.NoModifier)
+        )
+
     def click(self, share, button=LEFT):
-        self.qtbot.mouseMove(self.canvas, self.at(share))
+        self.hover(share)
         self.qtbot.mouseClick(self.canvas, button, pos=self.at(share))
 
     def drag(self, *shares, release=True):
@@ -84,6 +96,29 @@ class User:
         self.settle()
         screen, point = self.canvas.grab().toImage(), self.at(share)
         return sum(screen.pixelColor(point.x() + x, point.y() + 20).green() for x in range(-10, 10)) / 20
+
+    def dark(self, share):
+        return self.sees(share) < 0.75 * self.sees(scenes.LIT)
+
+    def screen(self):
+        image = self.settle().canvas.grab().toImage()
+        return np.frombuffer(image.bits().asstring(image.sizeInBytes()), np.uint8).reshape(image.height(), -1, 4)[
+            ..., 2::-1
+        ]
+
+    def result(self):
+        return self.settle().window.document.final.relight.render()
+
+    def slider(self, name):
+        return self.window.panel.adjustments.sliders[name].bar
+
+    def export(self, name, keys="Ctrl+E"):
+        self.keys(keys)
+        dialog = self.dialog(ExportDialog)
+        dialog.name.clear()
+        self.qtbot.keyClicks(dialog.name, name)
+        dialog.accept()
+        return self.settle()
 
     def dialog(self, kind):
         def shown():
@@ -140,7 +175,7 @@ def launch(as_user, process):
     yield start
     for window in windows:
         if window.isVisible():
-            window.files.expendable = window.document and window.document.history.edit
+            window.workspace.give_up()
             window.album_bar.set_album(None)
             window.close()
         window.deleteLater()

@@ -1,14 +1,21 @@
+import threading
+import time
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from scenes import SHADOWS
-from softshadow_gui.state.album import State
-from softshadow_gui.widgets.album_bar import progress_text
+from softshadow_gui.state.album_entry import State
 from softshadow_gui.widgets.album_dialog import AlbumDialog
+from softshadow_gui.widgets.album_words import progress_text
 from softshadow_plugin.core.sidecar import read_sidecar
 from softshadow_plugin.engine.album import Progress
 from softshadow_plugin.engine.render.relight import Relight
+from softshadow_plugin.engine.session import Session
+
+SMALL_LAPTOP = 1366, 768 - 80
+"""Less a title bar and a task bar."""
 
 
 @pytest.fixture
@@ -45,7 +52,7 @@ def test_process_step_through_the_doubtful_correct_and_export(launch, folder, mo
     assert "d.png" in user.settle().window.windowTitle()
     user.keys("K")
     user.click(SHADOWS[0])
-    edit, expected = user.edit, user.settle().window.document.outcome.relight.render()
+    edit, expected = user.settle().edit, user.result()
     user.keys("PgUp")
     assert states(user.settle())[2:] == [State.CORRECTED] * 2 and read_sidecar(folder / "d.png").edit == edit
 
@@ -56,13 +63,71 @@ def test_process_step_through_the_doubtful_correct_and_export(launch, folder, mo
     assert (results / "a.png").stat().st_mtime_ns == written
 
 
-def test_closing_during_a_run_asks_and_stopping_stops(launch, folder):
+def test_closing_during_a_run_asks_and_stopping_stops(launch, folder, monkeypatch):
+    user, entered = launch().open(folder), threading.Event()
+
+    def held(self, edit=None, job=None, **_):
+        """No photo is finished until the run is told to stop."""
+        entered.set()
+        while True:
+            job.check()
+            time.sleep(0.01)
+
+    monkeypatch.setattr(Session, "relight", held)
+    user.keys("Ctrl+Shift+P")
+    user.dialog(AlbumDialog).accept()
+    album = user.window.album_bar.album
+    assert entered.wait(30) and user.window.album_bar.progress.isVisible() and not user.window.close()
+    user.answer("Stop")
+    assert not user.window.isVisible()
+    album._runs.close(finish=True)
+    assert not list(album.output.glob("*.png"))
+
+
+def test_an_album_is_sorted_filtered_and_remembered_with_what_process_all_was_asked(launch, tmp_path, shadowed):
+    (folder := tmp_path / "card").mkdir()
+    for number in (1, 10, 2):
+        shadowed.resize((400 + number, 300)).save(folder / f"IMG_{number}.png")
+    user, results = launch().open(folder), tmp_path / "elsewhere"
+    assert [entry.path.stem for entry in user.window.album_bar.album.entries] == ["IMG_1", "IMG_2", "IMG_10"]
+    user.click(SHADOWS[0])
+    user.keys("U")
+    user.banner("kept")
+    assert launch().open(folder).window.album_bar.album.entries[0].state is State.KEPT
+    user.keys("PgDown", "Ctrl+Shift+P")
+    dialog = user.dialog(AlbumDialog)
+    dialog.folder.text.setText("elsewhere")
+    dialog.strength.number.setValue(50)
+    for name in ("save_mask", "report", "include_doubtful"):
+        dialog.switches[name].click()
+    user.settle()
+    dialog.accept()
+    assert states(user) == [State.KEPT, State.REMOVED, State.REMOVED]
+    assert "Open Report" in user.banner("album").buttons and (results / "IMG_2.mask.png").exists()
+    assert (results / "IMG_1.png").read_bytes() == (folder / "IMG_1.png").read_bytes()
+    assert np.array_equal(Image.open(results / "IMG_2.png"), user.result()) and user.edit.strength == 0.5
+
+    user = launch().open(folder)
+    bar = user.window.album_bar
+    assert states(user) == [State.KEPT, State.REMOVED, State.REMOVED] and bar.album.choices.report
+    user.banner("kept").buttons["Use This Result"].click()
+    assert states(user.settle())[0] is State.CORRECTED and bar.export.isEnabled()
+    bar.filter.select("Done")
+    bar.filter.activated.emit(bar.filter.currentIndex())
+    user.settle()
+    user.keys("PgUp")
+    assert "IMG_2" in user.settle().window.windowTitle() and bar.strip.isRowHidden(0)
+
+
+def test_the_window_fits_a_small_laptop_with_an_album_and_a_banner(launch, folder):
     user = launch().open(folder)
     user.keys("Ctrl+Shift+P")
     user.dialog(AlbumDialog).accept()
-    assert user.window.album_bar.progress.isVisible() and not user.window.close()
-    user.answer("Stop")
-    assert not user.window.isVisible() and not (folder.with_name("trip without shadows") / "d.png").exists()
+    user.banner("album")
+    user.keys("M")
+    user.window.resize(*SMALL_LAPTOP)
+    user.qtbot.wait(50)
+    assert (user.window.width(), user.window.height()) == SMALL_LAPTOP and user.canvas.height() > 340
 
 
 def test_a_folder_without_photos_says_so(launch, tmp_path):

@@ -1,14 +1,14 @@
 import gc
-import json
 import shutil
 import threading
 import weakref
 
 import numpy as np
+import pytest
 from PIL import Image
 from PyQt6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PyQt6.QtGui import QDropEvent, QImage
-from PyQt6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPlainTextEdit
+from PyQt6.QtWidgets import QApplication, QMessageBox, QPlainTextEdit, QPushButton
 
 from scenes import SHADOWS
 from softshadow_gui.state.recovery import recovery_folder
@@ -18,6 +18,7 @@ from softshadow_gui.widgets.theme import DARK, LIGHT, colours
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import SoftShadowError
 from softshadow_plugin.core.sidecar import read_sidecar, sidecar_path, write_sidecar
+from softshadow_plugin.engine.session import Session
 
 
 def autosaves():
@@ -26,7 +27,7 @@ def autosaves():
 
 def test_closing_with_unsaved_work_asks(user, photo):
     user.click(SHADOWS[0])
-    edit = user.edit
+    edit = user.settle().edit
     user.window.close()
     user.answer("Cancel")
     assert user.window.isVisible() and user.edit == edit
@@ -41,7 +42,7 @@ def test_a_save_that_fails_keeps_the_window_and_the_work(user, photo):
     sidecar_path(photo).mkdir()
     user.window.close()
     user.answer("Save")
-    assert "cannot save" in user.settle().dialog(QMessageBox).text() and user.edit.clicks
+    assert "cannot save" in user.settle().dialog(QMessageBox).text() and user.window.isWindowModified()
     user.answer("Don't Save")
     assert not user.window.isVisible() and not autosaves()
 
@@ -60,7 +61,7 @@ def test_an_edit_of_a_photo_that_has_changed_is_noticed(launch, photo, shadowed)
     write_sidecar(photo, Edit(strength=0.5))
     shadowed.rotate(180).save(photo)
     user = launch().open(photo)
-    assert user.edit == Edit()
+    assert user.edit.without_result() == Edit()
     user.banner("sidecar").buttons["Use Them Anyway"].click()
     user.keys("Ctrl+S")
     user.settle()
@@ -81,17 +82,57 @@ def test_a_newer_sidecar_is_not_replaced_unasked(launch, photo):
     assert user.settle() and sidecar_path(photo).read_text() == '{"version": 99}'
 
 
-def test_a_closed_photo_leaves_memory_at_once(user):
+def test_corrections_that_another_window_saved_are_not_replaced_unasked(user, launch, photo):
+    other = launch().open(photo)
+    other.slider("warmth").setValue(30)
+    other.keys("Ctrl+S")
+    other.settle()
     user.click(SHADOWS[0])
-    pixels = weakref.ref(user.settle().window.document.photo.pixels)
+    user.keys("Ctrl+S")
+    user.answer("Cancel")
+    assert user.settle() and read_sidecar(photo).edit.warmth == 0.3
+
+
+def test_a_save_waits_for_what_the_networks_say(user, photo):
+    user.keys("K")
+    user.click(SHADOWS[0])
+    user.window.save.trigger()
+    assert not user.settle().window.isWindowModified()
+    assert read_sidecar(photo).edit.findings.answered == user.edit.clicks
+
+
+def test_an_edit_without_a_result_is_pointed_out_and_saved_with_one(launch, photo):
+    write_sidecar(photo, Edit(strength=0.5))
+    user = launch().open(photo)
+    user.banner("sidecar").buttons["Save"].click()
+    assert user.settle() and read_sidecar(photo).edit.holds_result
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_closed_photo_leaves_memory_without_the_collector(user, monkeypatch, busy):
+    """Work that is still running holds the photo for as long as it runs, and nothing else does."""
+    pixels, entered, go = weakref.ref(user.window.document.photo.pixels), threading.Event(), threading.Event()
+    if busy:
+        monkeypatch.setattr(Session, "relight", lambda *_, **__: entered.set() or go.wait(30))
+    user.click(SHADOWS[0])
+    assert entered.wait(30) if busy else user.settle()
     gc.disable()
     try:
         user.keys("Ctrl+W")
         user.answer("Don't Save")
+        user.qtbot.wait(20)
+        go.set()
         user.until(lambda: pixels() is None)
     finally:
         gc.enable()
     assert user.window.welcome.isVisible()
+
+
+def test_the_first_screen_offers_a_sample_and_leaves_nothing_behind(launch):
+    user = launch()
+    next(each for each in user.window.welcome.findChildren(QPushButton) if each.text() == "Try a Sample").click()
+    assert "Sample" in user.settle().window.windowTitle() and not user.window.document.final.relight.unchanged
+    assert user.window.close() and not list(recovery_folder().iterdir()) and not SettingsFile().now.recent
 
 
 def test_the_help_menu_installs_off_the_ui_thread(launch, monkeypatch):
@@ -113,33 +154,6 @@ def test_a_bad_file_gets_one_plain_line_and_the_open_photo_stays(user, tmp_path)
     text = user.open(bad).banner("trouble").text
     assert "<b>notes.jpg" in text.text() and text.textFormat() == Qt.TextFormat.PlainText
     assert "beach.png" in user.window.windowTitle()
-
-
-def test_an_export_never_replaces_the_original(user, photo):
-    before = photo.read_bytes()
-    user.window.exports.mask.trigger()
-    user.dialog(QFileDialog).setOption(QFileDialog.Option.DontConfirmOverwrite)
-    assert "original" in user.pick(photo).banner("export failed").text.text() and photo.read_bytes() == before
-
-
-def test_an_export_has_the_newest_edit_and_outlasts_the_window(user, tmp_path, shadowed):
-    user.keys("Ctrl+E")
-    user.window.panel.light["strength"].bar.setValue(0)
-    user.window.files.expendable = user.edit
-    user.dialog(QFileDialog).accept()
-    user.window.close()
-    user.until(lambda: not user.window.isVisible())
-    assert np.array_equal(Image.open(tmp_path / "beach no shadow.png"), shadowed)
-
-
-def test_layers_and_the_clipboard(user, tmp_path):
-    user.keys("Ctrl+Shift+E")
-    user.pick(tmp_path / "layers")
-    assert (tmp_path / "layers.psd").read_bytes().startswith(b"8BPS")
-    user.keys("Ctrl+C")
-    user.settle()
-    QApplication.clipboard().image().save(str(tmp_path / "copied.png"))
-    assert np.array_equal(Image.open(tmp_path / "copied.png"), user.window.document.outcome.relight.render())
 
 
 def test_a_pasted_picture_is_corrected_and_saved_under_a_name(launch, photo, tmp_path):
@@ -176,19 +190,3 @@ def test_the_theme_is_chosen_and_kept(launch):
         dialog.choices["theme"].activated.emit(index)
         dialog.accept()
         assert colours() is look and SettingsFile().now.theme == theme
-
-
-def test_settings_from_the_command_line_last_for_one_run():
-    settings = SettingsFile(model="mine.safetensors")
-    settings.change(theme="dark", model="mine.safetensors")  # the dialog gives back every choice
-    assert settings.now.model == "mine.safetensors"
-    assert (SettingsFile().now.model, SettingsFile().now.theme) == ("default", "dark")
-
-
-def test_newer_settings_are_left_alone_and_damaged_ones_ignored(app_folder):
-    (file := app_folder / "settings.json").write_text('{"version": 99}')
-    settings = SettingsFile()
-    settings.change(theme="light")
-    assert "newer" in settings.refusal and json.loads(file.read_text()) == {"version": 99}
-    file.write_text('{"version": 1, "recent": 7, "theme": "dark"}')
-    assert (SettingsFile().now.recent, SettingsFile().now.theme) == ([], "dark")

@@ -27,8 +27,10 @@ def without_display(**variables):
     return {name: value for name, value in os.environ.items() if name not in hidden} | variables
 
 
-@pytest.mark.parametrize("last_key", ["Ctrl+Return", "Ctrl+W"])
-def test_refining_for_a_host(as_user, process, networks, shadowed, monkeypatch, app_folder, last_key):
+@pytest.mark.parametrize(
+    ("way_out", "answer_given"), [("Ctrl+Return", None), ("Ctrl+W", "Discard"), ("Esc", "Discard"), ("close", "Apply")]
+)
+def test_refining_for_a_host(as_user, process, networks, shadowed, monkeypatch, way_out, answer_given):
     monkeypatch.setattr(app, "NetworkProcess", lambda *_: process)
     photo, selection = photo_from_pil(shadowed), GivenMask(np.full((480, 640), 255, np.uint8))
 
@@ -36,12 +38,14 @@ def test_refining_for_a_host(as_user, process, networks, shadowed, monkeypatch, 
         user = as_user(next(w for w in QApplication.topLevelWidgets() if isinstance(w, RefineWindow) and w.isVisible()))
         user.settle().keys("Ctrl+R", "K")
         user.click(SHADOWS[0])
-        user.keys(last_key)
+        user.window.close() if way_out == "close" else user.keys(way_out)
+        if answer_given:
+            user.answer(answer_given)
 
     QTimer.singleShot(0, work)
     answer = app.refine(photo, Edit(mask=selection, strength=0.5), "Layer")
     assert not recovery_folder().exists()
-    if last_key == "Ctrl+W":
+    if answer_given == "Discard":
         assert answer is None
         return
     edit, relight = answer
@@ -70,7 +74,8 @@ def test_a_missing_library_is_named(tmp_path):
 def display():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
+    # Without -noreset it restarts when its last client goes, and turns away the next.
+    command = ["Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         yield without_display(DISPLAY=":" + server.stdout.readline().strip())
         server.terminate()
@@ -95,7 +100,7 @@ def test_a_real_window_is_clicked_killed_recovered_and_saved(display, photo, pro
     with subprocess.Popen([*APP, photo], env=display) as first:
         try:
             point_at_photo()
-            xdotool("click", "3")
+            xdotool("key", "k", "click", "1")
             until(lambda: list(recovery_folder().glob("*.json")))
         finally:
             first.kill()

@@ -1,7 +1,10 @@
+import io
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image, ImageCms
 from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QColorSpace, QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PyQt6.QtWidgets import QApplication
@@ -90,9 +93,12 @@ def test_history_is_bounded():
 @pytest.mark.parametrize("depth", [np.uint8, np.uint16, np.float32])
 @pytest.mark.parametrize("space", [None, "DisplayP3", "AdobeRgb", "SRgbLinear"])
 def test_the_screen_shows_the_colours_that_littlecms_gives(depth, space):
-    pixels = from_floats(np.random.default_rng(0).uniform(0.3, 0.7, (9, 13, 3)).astype(np.float32), depth)
-    colour = ColourSpace(space and profile(space))
-    assert np.abs(rgb(to_image(pixels, None, colour)) - 255 * colour.to_srgb(to_floats(pixels))).max() < 2
+    levels = np.random.default_rng(0).integers(77, 180, (9, 13, 3), np.uint8)
+    source = ImageCms.ImageCmsProfile(io.BytesIO(profile(space or "SRgb")))
+    exact = ImageCms.Flags.NOOPTIMIZE
+    expected = ImageCms.profileToProfile(Image.fromarray(levels), source, ImageCms.createProfile("sRGB"), flags=exact)
+    shown = to_image(from_floats(to_floats(levels), depth), None, ColourSpace(space and profile(space)))
+    assert np.abs(rgb(shown).astype(int) - np.asarray(expected)).max() < 2
 
 
 def test_grey_alpha_and_a_display_profile(tmp_path):

@@ -1,8 +1,7 @@
 """A folder of photos: each one's state and thumbnail, and the run that processes them all."""
 
 from collections import Counter, OrderedDict
-from dataclasses import dataclass
-from enum import Enum
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,13 @@ from typing import Any
 from PyQt6.QtCore import QAbstractListModel, QModelIndex, Qt, pyqtSignal
 from PyQt6.QtGui import QImage
 
+from softshadow_gui.state.album_choices import RunChoices
+from softshadow_gui.state.album_entry import Entry, State
 from softshadow_gui.state.lane import Lane
 from softshadow_gui.state.thumbnails import thumbnail
-from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.core.layered import layered_format
-from softshadow_plugin.core.sidecar import sidecar_path
-from softshadow_plugin.engine.album import Options, Progress, Status, run_album
-from softshadow_plugin.engine.album.scan import scan
+from softshadow_plugin.engine.album import Album as Summary
+from softshadow_plugin.engine.album import Progress, run_album
 from softshadow_plugin.engine.runtime.networks import Networks
 
 KEPT_THUMBNAILS = 500
@@ -26,59 +24,26 @@ MOST_WANTED = 40
 Role = Qt.ItemDataRole
 
 
-class State(Enum):
-    WAITING = "Not processed"
-    CORRECTED = "Corrected"
-    REMOVED = "Done"
-    UNCHANGED = "No shadow"
-    DOUBTFUL = "Doubtful"
-    FAILED = "Failed"
-
-
-@dataclass(eq=False)
-class Entry:
-    path: Path
-    state: State
-    result: Path | None = None
-    """The picture to show for it, once that is not the photo itself."""
-    error: str | None = None
-
-
-def default_output(inputs: list[Path]) -> Path:
-    first = inputs[0]
-    return first.parent / (f"{first.name} without shadows" if len(inputs) == 1 else "Without shadows")
-
-
-def list_photos(inputs: list[Path]) -> list[Entry]:
-    found = scan(inputs, default_output(inputs))
-    if not found.photos:
-        raise PhotoError(found.failures[0].error if found.failures else f"{inputs[0]}: no photos found")
-    return [Entry(path, State.CORRECTED if _has_sidecar(path) else State.WAITING) for path, _ in found.photos]
-
-
-def _has_sidecar(photo: Path) -> bool:
-    try:
-        return sidecar_path(photo).is_file()
-    except OSError:
-        return False
-
-
 class Album(QAbstractListModel):
     changed = pyqtSignal()
     failed = pyqtSignal(str)
-    finished = pyqtSignal()
+    finished = pyqtSignal(object)
+    """Gives what `run_album` returned."""
 
-    def __init__(self, inputs: list[Path], entries: list[Entry]) -> None:
+    def __init__(self, inputs: list[Path], entries: list[Entry], choices: RunChoices) -> None:
         super().__init__()
-        self.inputs, self.entries, self.output = inputs, entries, default_output(inputs)
-        self.options: Options | None = None
-        """Those of the last run."""
+        self.inputs, self.entries, self.choices = inputs, entries, choices
+        self.has_results = any(not entry.behind and entry.state is not State.WAITING for entry in entries)
         self.progress: Progress | None = None
         self._rows = {entry.path: row for row, entry in enumerate(entries)}
         self._corrected_meanwhile: set[Path] = set()
         self._thumbnails: OrderedDict[Path, QImage] = OrderedDict()
         self._wanted: list[int] = []
         self._runs, self._thumbnailer = Lane(self._fail), Lane(self.failed.emit)
+
+    @property
+    def output(self) -> Path:
+        return Path(self.choices.output)
 
     @property
     def counts(self) -> Counter[State]:
@@ -102,31 +67,32 @@ class Album(QAbstractListModel):
             self._next_thumbnail()
         return self._thumbnails.get(entry.path) if image is None else image
 
-    def next_with(self, state: State, after: int) -> int | None:
+    def next_with(self, states: Container[State], after: int) -> int | None:
         count = len(self.entries)
         rows = (row % count for row in range(after + 1, after + count + 1))
-        return next((row for row in rows if self.entries[row].state is state), None)
+        return next((row for row in rows if self.entries[row].state in states), None)
 
-    def mark(self, photo: Path, state: State, error: str | None = None) -> None:
+    def mark_failed(self, row: int, error: str) -> None:
+        self.entries[row].state, self.entries[row].error = State.FAILED, error
+        self._announce(row)
+
+    def mark_saved(self, photo: Path, keeps_original: bool, has_edit: bool) -> None:
         if (row := self._rows.get(photo)) is not None:
-            self.entries[row].state, self.entries[row].error = state, error
-            self.dataChanged.emit(self.index(row), self.index(row))
-            self.changed.emit()
+            self._corrected_meanwhile.add(photo)
+            self.entries[row].take_sidecar(keeps_original, has_edit)
+            self._announce(row)
 
-    def mark_corrected(self, photo: Path) -> None:
-        self._corrected_meanwhile.add(photo)
-        self.mark(photo, State.CORRECTED)
-
-    def process(self, networks: Networks, output: Path, options: Options) -> None:
+    def process(self, networks: Networks, choices: RunChoices, model: str, overwrite: bool) -> None:
         """Results that are up to date are not made again."""
 
-        def work(job: Job) -> None:
+        def work(job: Job) -> Summary:
             def tell(progress: Progress) -> None:
                 self._runs.post(partial(self._advance, progress))
 
-            run_album(self.inputs, output, lambda: networks, options, tell, job)
+            options = choices.options(model, overwrite)
+            return run_album(self.inputs, Path(choices.output), lambda: networks, options, tell, job)
 
-        self.output, self.options, self.progress = output, options, Progress(0, len(self.entries))
+        self.choices, self.has_results, self.progress = choices, True, Progress(0, len(self.entries))
         self._corrected_meanwhile.clear()
         self._runs.run(work, self._finish)
         self.changed.emit()
@@ -145,21 +111,24 @@ class Album(QAbstractListModel):
         outcome = progress.outcome
         # The run may have read such a photo's edit before it was saved, so it still counts as corrected.
         if outcome and outcome.source in self._rows and outcome.source not in self._corrected_meanwhile:
-            flat = outcome.status is Status.REMOVED and outcome.output and not layered_format(outcome.output)
-            entry = self.entries[self._rows[outcome.source]]
-            entry.result = outcome.output if flat else None
-            if entry.result and not outcome.up_to_date:
-                self._thumbnails.pop(entry.result, None)
-            error = outcome.error and outcome.error.replace("give --overwrite", "tick “Replace files”")
-            self.mark(outcome.source, State[outcome.status.name], error)
+            row = self._rows[outcome.source]
+            self.entries[row].take(outcome)
+            if outcome.output and not outcome.up_to_date:
+                self._thumbnails.pop(outcome.output, None)
+            self._announce(row)
+        else:
+            self.changed.emit()
+
+    def _announce(self, row: int) -> None:
+        self.dataChanged.emit(self.index(row), self.index(row))
         self.changed.emit()
 
-    def _finish(self, _: None) -> None:
+    def _finish(self, summary: Summary) -> None:
         self.cancel()
-        self.finished.emit()
+        self.finished.emit(summary)
 
     def _fail(self, reason: str) -> None:
-        self.options = None
+        self.has_results = False
         self.cancel()
         self.failed.emit(reason)
 

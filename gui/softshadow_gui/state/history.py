@@ -6,7 +6,7 @@ from typing import NamedTuple
 from softshadow_plugin.core.edit import Edit
 
 MOST_STEPS = 500
-"""A step holds no pixels and shares its strokes with the step before, so this many stay small."""
+"""A step shares its strokes and shadows with the step before, so this many stay small."""
 
 
 class Step(NamedTuple):
@@ -24,6 +24,10 @@ class History:
         return self._done[-1].edit
 
     @property
+    def previous(self) -> Edit | None:
+        return self._done[-2].edit if len(self._done) > 1 else None
+
+    @property
     def undo_name(self) -> str | None:
         return self._done[-1].name if len(self._done) > 1 else None
 
@@ -38,6 +42,11 @@ class History:
         if edit != self.edit:
             self._done.append(Step(name, edit))
             self._undone.clear()
+
+    def settle(self, asked: Edit, settled: Edit) -> None:
+        """Put an edit with its result in place of the present step's, which had none. It is no step of its own."""
+        if self.edit == asked:
+            self._done[-1] = self._done[-1]._replace(edit=settled)
 
     def undo(self) -> None:
         if len(self._done) > 1:

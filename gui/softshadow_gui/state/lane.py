@@ -104,6 +104,7 @@ class Lane(QObject):
             for task in self._tasks:
                 task.drop()
         self._thread.shutdown(wait=finish)
+        self._tasks.clear()
 
     def _call(self, call: Callable[[], object]) -> None:
         if not self._closed:

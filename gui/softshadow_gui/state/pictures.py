@@ -87,6 +87,9 @@ class Pictures(QObject):
         self._rest.stop()
         self._overviews.close()
         self._details.close()
+        # As a document does, it lets go of its pixels at once. Work that is still running fails unheard.
+        self.overview = self._detail = self._ordered_overview = self._ordered_detail = self._wanted = None
+        del self._photo, self._reduction
 
     def _order(self) -> None:
         if not self._wanted:
@@ -96,13 +99,14 @@ class Pictures(QObject):
         # Qt's smooth scaling aliases below a half, so the rest of the way is averaged here.
         shrink = max(int(1 / viewport.zoom), 1)
         whole = Order(outcome, (0, 0, *self._photo.size), max(shrink // (cell or shrink), 1), display, tinted)
-        if whole != self._ordered_overview:
-            self._ordered_overview = whole
-            self._overviews.cancel(running=False)
-            self._overviews.run(lambda _: self._make_overview(whole), self._take_overview)
         sharp = None
         if cell and cell > 1 and viewport.zoom * cell > 1.05:
             sharp = Order(outcome, viewport.visible, shrink, display)
+        hidden_draft = outcome and outcome.draft and sharp and sharp.quick and not tinted
+        if whole != self._ordered_overview and not hidden_draft:
+            self._ordered_overview = whole
+            self._overviews.cancel(running=False)
+            self._overviews.run(lambda _: self._make_overview(whole), self._take_overview)
         if sharp != self._ordered_detail:
             last, self._ordered_detail = self._ordered_detail, sharp
             self._rest.stop()

@@ -16,15 +16,17 @@ from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import EditError
 
 FORMAT_VERSION = 1
+"""Of the wrapper. The edit inside has a version of its own."""
 DAY = 24 * 60 * 60
+PASTED_SUFFIX, SAMPLE_SUFFIX = ".png", ".jpg"
 
 
 def recovery_folder() -> Path:
     return app_folder().absolute() / "recovery"
 
 
-def is_pasted(photo: Path) -> bool:
-    """A pasted picture is kept with the autosaves, since it has no other file."""
+def is_unnamed(photo: Path) -> bool:
+    """A pasted picture or the sample is kept with the autosaves, since it has no other file."""
     return photo.parent == recovery_folder()
 
 
@@ -44,7 +46,7 @@ def stamp(photo: Path) -> str:
 
 class Autosave:
     def __init__(self, photo: Path, file: Path | None = None) -> None:
-        self.photo, self._file = photo, file or (photo.with_suffix(".json") if is_pasted(photo) else new_file(".json"))
+        self.photo, self._file = photo, file or (photo.with_suffix(".json") if is_unnamed(photo) else new_file(".json"))
         self._lock = QLockFile(str(self._file.with_suffix(".lock")))
         self._lock.setStaleLockTime(0)  # stale only once its process has gone
 
@@ -57,7 +59,7 @@ class Autosave:
     def write(self, edit: Edit, photo_stamp: str) -> None:
         data = {"version": FORMAT_VERSION, "photo": str(self.photo), "stamp": photo_stamp, "edit": edit.to_dict()}
         try:
-            with atomic_write(self._file) as partial:
+            with atomic_write(self._file, self.photo, dated=False) as partial:
                 partial.write_text(json.dumps(data), encoding="utf-8")
         except OSError as error:
             raise EditError(f"Cannot autosave in {self._file.parent}: {error.strerror}. Save often.") from error
@@ -68,7 +70,7 @@ class Autosave:
 
     def discard(self) -> None:
         self.clear()
-        if is_pasted(self.photo):
+        if is_unnamed(self.photo):
             with suppress(OSError):
                 self.photo.unlink()
         self.release()
@@ -87,7 +89,7 @@ class Orphan:
 
 def orphans() -> Iterator[Orphan | EditError]:
     """Newest first. One that cannot be read is left where it is, and gives its reason instead."""
-    for picture in recovery_folder().glob("*.png"):
+    for picture in (*recovery_folder().glob(f"*{PASTED_SUFFIX}"), *recovery_folder().glob(f"*{SAMPLE_SUFFIX}")):
         with suppress(OSError):
             # A paste that another photo overtook has no autosave to delete it.
             if time.time() - picture.stat().st_mtime > DAY and not picture.with_suffix(".json").exists():

@@ -36,6 +36,11 @@ class Viewport:
         return self.chosen_zoom or self.fitting_zoom
 
     @property
+    def closeness(self) -> float:
+        """How many times closer this is than the whole photo in view."""
+        return max(self.zoom / self.fitting_zoom, 1)
+
+    @property
     def rect(self) -> QRectF:
         """Where the whole photo lies. Its corner is on a screen pixel, so that 100% is not resampled."""
         corner, size = [], [side * self.zoom / self.density for side in self.photo]

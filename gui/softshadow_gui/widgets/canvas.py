@@ -12,10 +12,13 @@ from PyQt6.QtGui import (
 )
 
 from softshadow_gui.state.document import Document
-from softshadow_gui.state.tools import BoxDrag, Drag, Prompt, StrokeDrag, Tool, Toolbox, delete_prompt, prompts
+from softshadow_gui.state.gestures import BoxDrag, Gesture, Pin, Press, StrokeDrag, delete_pin
+from softshadow_gui.state.tools import TOOLS, Tool, Toolbox
 from softshadow_gui.widgets import marks
+from softshadow_gui.widgets.overlay import Overlay
 from softshadow_gui.widgets.parts import there
 from softshadow_gui.widgets.picture_view import PictureView, View
+from softshadow_plugin.core.edit import Shadow
 
 Key, Cursor, Button, Modifier = Qt.Key, Qt.CursorShape, Qt.MouseButton, Qt.KeyboardModifier
 ARROWS: dict[int, tuple[int, int]] = {
@@ -29,47 +32,46 @@ ARROWS: dict[int, tuple[int, int]] = {
 class Canvas(PictureView):
     def __init__(self, toolbox: Toolbox) -> None:
         super().__init__()
-        self.toolbox = toolbox
-        self.chosen: Prompt | None = None
-        self.pins_shown = True
+        self.toolbox, self.overlay = toolbox, Overlay()
         self.pointer: QPointF | None = None
-        self.trail: marks.Trail | None = None
-        self._drag: Drag | None = None
+        self._drag: Gesture | None = None
         self._by_keys = self._space = self._panning = self._wiping = False
-        self._fresh: Prompt | None = None
-        """The pin just placed, which the second half of a double click must not delete."""
+        self._pins_changed = False
+        """Whether the last press placed or deleted a pin, which the second half of a double click must not undo."""
         self.setMouseTracking(True)
         self.setTabletTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setAccessibleName("Photo")
         self.setAccessibleDescription("The arrow keys move the pointer, and Enter uses the tool there.")
-        toolbox.changed.connect(self._refresh)
+        toolbox.changed.connect(self._unhover)
 
     def set_document(self, document: Document | None) -> None:
-        self._drag = self.trail = self.chosen = None
+        self._drag = None
+        self.overlay.clear()
         super().set_document(document)
         if document:
-            document.committed.connect(self.update)
+            for signal in (document.committed, document.pointed):
+                signal.connect(self._unhover)
 
-    def choose(self, prompt: Prompt | None) -> None:
-        self.chosen = prompt
+    def choose(self, pin: Pin | None) -> None:
+        self.overlay.chosen_pin = pin
+        self.update()
+
+    def outline(self, shadow: Shadow | None) -> None:
+        self.overlay.listed_shadow = shadow
         self.update()
 
     def show_pins(self, shown: bool) -> None:
-        self.pins_shown = shown
+        self.overlay.pins_shown = shown
         self.update()
 
     def draw_marks(self, painter: QPainter) -> None:
-        document, pictures = there(self.document), there(self.pictures)
-        if self.trail and not self._drag and pictures.shown and pictures.shown.edit == document.edit:
-            self.trail = None
-        if self.trail:
-            self.trail.draw(painter, self.viewport)
+        document, shown = there(self.document), there(self.pictures).shown
+        if self.overlay.trail and not self._drag and shown and shown is document.final:
+            self.overlay.trail = None
         super().draw_marks(painter)
-        hovered = self._hovered()
-        for prompt in prompts(document.edit) if self.pins_shown else ():
-            marks.draw_prompt(painter, prompt, self.viewport, prompt == hovered, prompt == self.chosen)
+        self.overlay.draw(painter, document, self.toolbox.tool, self.viewport, self.seen)
         if isinstance(self._drag, BoxDrag) and self._drag.box:
             marks.draw_box(painter, self._drag.box, self.viewport)
         if self.pointer is not None and self._cursor() == Cursor.BlankCursor:
@@ -80,6 +82,10 @@ class Canvas(PictureView):
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
         self._press_event(there(event), 1)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent | None) -> None:
+        if not self._pins_changed:
+            self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
         self._by_keys = False
@@ -102,7 +108,7 @@ class Canvas(PictureView):
     def leaveEvent(self, event: QEvent | None) -> None:
         if not (self._drag or self._panning or self._by_keys):
             self.pointer = None
-            self.update()
+            self._unhover()
 
     def focusOutEvent(self, event: QFocusEvent | None) -> None:
         self._space = self._by_keys = self.peeking = False
@@ -119,8 +125,10 @@ class Canvas(PictureView):
         elif key == Key.Key_Space:
             self._space = True
         elif key == Key.Key_Escape and self._drag and self.document:
-            self._drag = self.trail = None
+            self._drag = self.overlay.trail = None
             self.document.revert()
+        elif key == Key.Key_Escape and self.document and self.document.chosen:
+            self.document.choose(None)
         else:
             super().keyPressEvent(event)
         self._refresh()
@@ -136,7 +144,7 @@ class Canvas(PictureView):
         """Move the keyboard's pointer. At the edge of the canvas, the photo moves instead."""
         seen, self._by_keys = self.seen, True
         wanted = (seen.center() if self.pointer is None else self.pointer) + by
-        if self.toolbox.tool is Tool.HAND or not seen.contains(wanted):
+        if not self.toolbox.tool.gesture or not seen.contains(wanted):
             self.look(self.viewport.panned(-by))
         x, y = min(max(wanted.x(), seen.left()), seen.right()), min(max(wanted.y(), seen.top()), seen.bottom())
         self._move(QPointF(x, y), 1)
@@ -145,9 +153,9 @@ class Canvas(PictureView):
         self._by_keys = True
         if self._drag:
             self._release()
-        elif self.toolbox.tool is not Tool.HAND:
+        elif self.toolbox.tool.gesture:
             self.pointer = self.seen.center() if self.pointer is None else self.pointer
-            self._use(self.toolbox.tool.opposite if opposite else self.toolbox.tool, self.pointer, 1)
+            self._use(self.toolbox.other if opposite else self.toolbox.tool, self.pointer, 1)
 
     def _press_event(self, event: QSinglePointEvent, pressure: float) -> None:
         self._release()
@@ -158,29 +166,33 @@ class Canvas(PictureView):
             self._panning = True
         elif self._on_wipe():
             self._wiping = True
-        elif tool is Tool.HAND:
+        elif not tool.gesture:
             self._panning = True
         elif event.pointerType() == QPointingDevice.PointerType.Eraser:
-            self._use(Tool.ERASE, self.pointer, pressure)
+            self._use(TOOLS["Erase"], self.pointer, pressure)
         elif event.button() == Button.RightButton or event.modifiers() & Modifier.AltModifier:
-            self._use(tool.opposite, self.pointer, pressure)
+            self._use(self.toolbox.other, self.pointer, pressure)
         elif event.button() == Button.LeftButton:
             self._use(tool, self.pointer, pressure)
         self._refresh()
 
     def _use(self, tool: Tool, at: QPointF, pressure: float) -> None:
-        if not self.document:
+        if not (document := self.document) or not tool.gesture:
             return
-        pin, rect = self._pin(), self.viewport.rect
-        if pin and not tool.paints:
-            if pin != self._fresh:
-                delete_prompt(self.document, pin)
-            return
-        extent = rect.width(), rect.height()
-        self._drag = self.toolbox.press(self.document, tool, self.viewport.share(at), pressure, extent)
-        self._fresh = self._pin()
-        if isinstance(self._drag, StrokeDrag):
-            self.trail = marks.Trail(self._drag.stroke)
+        viewport, clicks = self.viewport, document.edit.clicks
+        if not tool.brush and (pin := self._pin()):
+            delete_pin(document, pin)
+        else:
+            extent = viewport.rect.width(), viewport.rect.height()
+            gesture = tool.gesture(
+                document, Press(viewport.share(at), pressure, extent, viewport.closeness, self.toolbox.brush)
+            )
+            gesture.begin()
+            self._drag = gesture if gesture.drags else None
+            if isinstance(gesture, StrokeDrag):
+                self.overlay.trail = marks.Trail(gesture.stroke, tool.wash) if tool.wash else None
+            self.toolbox.put_back()
+        self._pins_changed = document.edit.clicks != clicks
 
     def _move(self, to: QPointF, pressure: float) -> None:
         last, self.pointer = self.pointer, to
@@ -190,11 +202,9 @@ class Canvas(PictureView):
             self.set_wipe((to.x() - self.seen.left()) / self.seen.width())
         elif self._drag:
             self._drag.move(self.viewport.share(to), pressure)
-            if self.trail and isinstance(self._drag, StrokeDrag):
-                self.trail.stroke = self._drag.stroke
-        if self._pin() != self._fresh:
-            self._fresh = None
-        if last is None or isinstance(self._drag, BoxDrag):
+            if self.overlay.trail and isinstance(self._drag, StrokeDrag):
+                self.overlay.trail.stroke = self._drag.stroke
+        if self._hover() or last is None or isinstance(self._drag, BoxDrag):
             self._refresh()
             return
         # Drawing the whole photo at the mouse's rate would take a core from the engine.
@@ -207,18 +217,31 @@ class Canvas(PictureView):
         self._panning = self._wiping = False
         if drag:
             drag.release()
-            self._fresh = self._pin()
         self._refresh()
 
-    def _pin(self) -> Prompt | None:
-        if self.pointer is None or not self.document or not self.pins_shown:
+    def _pin(self) -> Pin | None:
+        if self.pointer is None or not self.document:
             return None
-        return marks.pin_at(self.pointer, self.document.edit, self.viewport)
+        return marks.pin_at(self.pointer, self.overlay.pins(self.document, self.toolbox.tool), self.viewport)
 
-    def _hovered(self) -> Prompt | None:
-        """The pin that a click would delete."""
-        tool, pin = self.toolbox.tool, self._pin()
-        return None if self._drag or tool.paints or tool is Tool.HAND or pin == self._fresh else pin
+    def _hover(self) -> bool:
+        """Find what a click would act on. Returns whether that has changed."""
+        overlay, tool, pin, shadow = self.overlay, self.toolbox.tool, None, None
+        if (
+            self.document
+            and self.pointer is not None
+            and self._cursor() in (Cursor.CrossCursor, Cursor.PointingHandCursor)
+        ):
+            pin = None if self._drag else self._pin()
+            if tool.outlines and not pin:
+                shadow = self.document.shadow_at(*self.viewport.share(self.pointer))
+        before, overlay.hovered_pin, overlay.hovered_shadow = (overlay.hovered_pin, overlay.hovered_shadow), pin, shadow
+        return before != (pin, shadow)
+
+    def _unhover(self) -> None:
+        """After a change, the picture is shown bare until the pointer moves."""
+        self.overlay.hovered_pin = self.overlay.hovered_shadow = self.overlay.listed_shadow = None
+        self._refresh()
 
     def _on_wipe(self) -> bool:
         if self.view is not View.COMPARE or self.pointer is None or self._drag or self._by_keys:
@@ -231,11 +254,11 @@ class Canvas(PictureView):
             return Cursor.ClosedHandCursor
         if self._wiping or self._on_wipe():
             return Cursor.SplitHCursor
-        if self._space or self.toolbox.tool is Tool.HAND:
+        if self._space or not self.toolbox.tool.gesture:
             return Cursor.OpenHandCursor
-        if self.toolbox.tool.paints:
+        if self.toolbox.tool.brush:
             return Cursor.BlankCursor
-        return Cursor.PointingHandCursor if self._hovered() else Cursor.CrossCursor
+        return Cursor.PointingHandCursor if self.overlay.hovered_pin else Cursor.CrossCursor
 
     def _refresh(self) -> None:
         self.setCursor(self._cursor())

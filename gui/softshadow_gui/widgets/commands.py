@@ -1,20 +1,19 @@
 """The editor's actions, which menus, buttons and shortcuts share."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from PyQt6.QtGui import QAction, QActionGroup, QKeySequence
 from PyQt6.QtWidgets import QWidget
 
-from softshadow_gui.state.tools import Tool, delete_prompt
+from softshadow_gui.state.gestures import delete_pin
+from softshadow_gui.state.tools import TOOLS
 from softshadow_gui.widgets.canvas import Canvas
-from softshadow_gui.widgets.panel import ADVICE
 from softshadow_gui.widgets.parts import action, there
 from softshadow_gui.widgets.picture_view import View
-from softshadow_plugin.core.edit import Edit
 
 Standard = QKeySequence.StandardKey
-TOOL_KEYS = {Tool.REMOVE: "R", Tool.KEEP: "K", Tool.BOX: "X", Tool.BRUSH: "B", Tool.ERASE: "E", Tool.HAND: "H"}
 VIEWS = {
     View.RESULT: ("1", "Show the result"),
     View.COMPARE: ("2", "Compare before and after"),
@@ -29,10 +28,15 @@ class Commands:
         self.redo = make("&Redo", lambda: there(canvas.document).redo(), "Ctrl+Shift+Z", Standard.Redo, glyph="redo")
         self.delete = make("&Delete", self._delete, Standard.Delete, "Backspace", tip="Delete the chosen click or box")
         self.reset = make("Re&set", self._reset, "Ctrl+R", tip="Go back to the automatic result")
+        self.recompute = make("Re&compute", self._recompute, tip="Find the shadows again, with the model that runs now")
+        self.whiten = make("&Whiten", self._whiten, "W", tip="Make paper or a plain backdrop evenly white")
+        self.whiten.setCheckable(True)
         self.tools = {
-            tool: make(tool.value, partial(toolbox.choose, tool), key, glyph=tool.value.lower(), tip=ADVICE[tool][0])
-            for tool, key in TOOL_KEYS.items()
+            name: make(name, partial(toolbox.choose, tool), tool.key, glyph=name.lower(), tip=tool.advice)
+            for name, tool in TOOLS.items()
+            if tool.key
         }
+        toolbox.changed.connect(self._show_tool)
         self.sizes = [
             make("Smaller Brush", partial(toolbox.resize, 0.8), "["),
             make("Larger Brush", partial(toolbox.resize, 1.25), "]"),
@@ -51,7 +55,7 @@ class Commands:
             make("Move the Divider Left", partial(self._wipe, -0.05), ","),
             make("Move the Divider Right", partial(self._wipe, 0.05), "."),
         ]
-        self.pins = make("Show Clicks and Boxes", lambda: canvas.show_pins(not canvas.pins_shown), "P")
+        self.pins = make("Show Clicks and Boxes", lambda: canvas.show_pins(not canvas.overlay.pins_shown), "P")
         self.pins.setCheckable(True)
         self.pins.setChecked(True)
         self.zoom_in = make("Zoom &In", partial(self._zoom, 1.5), Standard.ZoomIn, "Ctrl+=", glyph="plus")
@@ -65,21 +69,35 @@ class Commands:
         document = self._canvas.document
         for each in (*self.tools.values(), *self.sizes, *self.views.values(), *self.wipes, *self.zooms):
             each.setEnabled(bool(document))
-        for each in (self.original, self.original_button, self.pins):
+        for each in (self.original, self.original_button, self.pins, self.whiten):
             each.setEnabled(bool(document))
         names = (document.history.undo_name, document.history.redo_name) if document else (None, None)
         for each, verb, name in zip((self.undo, self.redo), ("&Undo", "&Redo"), names, strict=True):
             each.setEnabled(bool(name))
             each.setText(f"{verb} {name}" if name else verb)
-        self.delete.setEnabled(bool(document and self._canvas.chosen))
-        self.reset.setEnabled(bool(document and document.edit != Edit(mask=document.edit.mask)))
+        self.delete.setEnabled(bool(document and self._canvas.overlay.chosen_pin))
+        self.reset.setEnabled(bool(document and document.history.edit != document.automatic))
+        self.recompute.setEnabled(bool(document and document.by_another_model))
+        self.whiten.setChecked(bool(document and document.history.edit.whiten))
 
     def _delete(self) -> None:
-        delete_prompt(there(self._canvas.document), there(self._canvas.chosen))
+        delete_pin(there(self._canvas.document), there(self._canvas.overlay.chosen_pin))
 
     def _reset(self) -> None:
         document = there(self._canvas.document)
-        document.commit("Reset", Edit(mask=document.edit.mask))
+        document.commit("Reset", document.automatic)
+
+    def _recompute(self) -> None:
+        document = there(self._canvas.document)
+        document.commit("Recompute", document.history.edit.recomputed())
+
+    def _whiten(self) -> None:
+        document = there(self._canvas.document)
+        document.commit("Whiten", replace(document.history.edit, whiten=not document.history.edit.whiten))
+
+    def _show_tool(self) -> None:
+        if each := self.tools.get(self._canvas.toolbox.tool.name):
+            each.setChecked(True)
 
     def _peek(self) -> None:
         self._canvas.setFocus()  # the canvas then hears the key being let go

@@ -1,6 +1,6 @@
 """Questions and notices. None blocks: each calls back, so that work in progress goes on behind it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PyQt6.QtCore import Qt
@@ -22,17 +22,18 @@ from softshadow_gui.widgets.icons import icon
 from softshadow_gui.widgets.parts import column, there
 
 Role = QMessageBox.ButtonRole
+Answer = tuple[str, Role, Callable[[], object]]
 GESTURES = {
     "Pointer": (
         ("Zoom to the pointer", "Wheel, or pinch"),
         ("Move the photo", "Space+drag, middle drag, or two fingers"),
-        ("Use the opposite tool", "Right button, or Alt"),
+        ("Use the tool's partner", "Right button, or Alt"),
         ("Delete a click or box", "Click its pin"),
     ),
     "On the photo, without a mouse": (
         ("Move the pointer", "Arrows; faster with Shift"),
         ("Click; start or end a box or stroke", "Enter"),
-        ("Abandon a box or stroke", "Esc"),
+        ("Abandon a box or stroke; choose all shadows", "Esc"),
     ),
 }
 
@@ -42,15 +43,15 @@ def present(dialog: QDialog) -> None:
     dialog.open()
 
 
-def ask(parent: QWidget, question: str, detail: str, answers: Sequence[tuple[str, Role, Callable[[], object]]]) -> None:
-    """The first answer is the default, and Cancel is always offered."""
+def ask(parent: QWidget, question: str, detail: str, answers: Sequence[Answer]) -> None:
+    """The first answer is the default unless it loses work, and Cancel is always offered."""
     box = QMessageBox(parent)
     box.setWindowTitle("SoftShadow")
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(f"{question}\n\n{detail}")
     buttons = [(there(box.addButton(text, role)), then) for text, role, then in answers]
-    box.addButton("Cancel", Role.RejectRole)
-    box.setDefaultButton(buttons[0][0])
+    cancel = box.addButton("Cancel", Role.RejectRole)
+    box.setDefaultButton(cancel if answers[0][1] == Role.DestructiveRole else buttons[0][0])
     box.finished.connect(lambda: [then() for each, then in buttons if each is box.clickedButton()])
     present(box)
 
@@ -67,18 +68,12 @@ def choose_folder(parent: QWidget, title: str, start: Path, then: Callable[[Path
     _pick(dialog, then)
 
 
-def choose_output(
-    parent: QWidget, title: str, suggested: Path, kinds: Mapping[str, str], then: Callable[[Path], object]
-) -> None:
-    """`kinds` names each extension. The one that `suggested` has comes first."""
-    filters = {f"{name} (*.{extension})": extension for extension, name in kinds.items()}
-    first = next(text for text, extension in filters.items() if suggested.suffix == f".{extension}")
-    dialog = QFileDialog(parent, title, str(suggested.parent), ";;".join(filters))
+def choose_output(parent: QWidget, title: str, suggested: Path, kind: str, then: Callable[[Path], object]) -> None:
+    """`kind` names the format that `suggested` has."""
+    dialog = QFileDialog(parent, title, str(suggested.parent), f"{kind} (*{suggested.suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.selectNameFilter(first)
-    dialog.setDefaultSuffix(filters[first])
+    dialog.setDefaultSuffix(suggested.suffix)
     dialog.selectFile(suggested.name)
-    dialog.filterSelected.connect(lambda text: dialog.setDefaultSuffix(filters[text]))
     _pick(dialog, then)
 
 

@@ -7,19 +7,20 @@ from functools import partial
 
 from PyQt6.QtCore import QEvent, QEventLoop, QSize, Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QAction, QCloseEvent, QKeySequence
-from PyQt6.QtWidgets import QApplication, QFrame, QMainWindow, QMenu, QSizePolicy, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QApplication, QFrame, QGridLayout, QMainWindow, QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from softshadow_gui.state.display import display_space
 from softshadow_gui.state.document import Document
 from softshadow_gui.state.lane import sentence
 from softshadow_gui.state.model import Model
 from softshadow_gui.state.settings import SettingsFile
-from softshadow_gui.state.tools import Prompt, Toolbox
+from softshadow_gui.state.tools import Toolbox
 from softshadow_gui.widgets import dialogs
 from softshadow_gui.widgets.banners import Banners, follow_model
 from softshadow_gui.widgets.canvas import Canvas
 from softshadow_gui.widgets.commands import Commands
 from softshadow_gui.widgets.icons import app_icon, recolour_icons
+from softshadow_gui.widgets.notice import Notice
 from softshadow_gui.widgets.panel import Panel
 from softshadow_gui.widgets.parts import STRETCH, action, column, fill_menu, frame, row, there, tool_button
 from softshadow_gui.widgets.settings_dialog import SettingsDialog
@@ -29,6 +30,7 @@ from softshadow_plugin.core.errors import SoftShadowError
 from softshadow_plugin.engine.runtime.process import NetworkProcess
 
 Style = Qt.ToolButtonStyle
+TOOLS_ACROSS = 2
 
 
 class EditorWindow(QMainWindow):
@@ -41,7 +43,7 @@ class EditorWindow(QMainWindow):
         self.document: Document | None = None
         self.canvas, self.banners, self.pages = Canvas(Toolbox()), Banners(), QStackedWidget()
         self.commands = Commands(self, self.canvas)
-        self.panel = Panel(self.canvas.toolbox, self.commands.delete, self.commands.reset)
+        self.panel, self.notice = Panel(self.canvas, self.commands), Notice(self.canvas)
         self.status = StatusBar(self.canvas, self.commands, self.model)
         self.open_settings = action(self, "Se&ttings…", self._open_settings, "Ctrl+,")
         self.open_settings.setMenuRole(QAction.MenuRole.PreferencesRole)
@@ -60,7 +62,6 @@ class EditorWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.setWindowIcon(app_icon())
         self.resize(QSize(1280, 840).boundedTo(there(self.screen()).availableSize() * 0.92))
-        self.panel.prompt_chosen.connect(self._choose)
         follow_model(self.banners, self.model, self._open_settings)
         there(QApplication.styleHints()).colorSchemeChanged.connect(self._follow_system)
         self._use_display_profile()
@@ -86,16 +87,14 @@ class EditorWindow(QMainWindow):
             QApplication.processEvents()
 
     def set_document(self, document: Document | None) -> None:
-        previous, self.document = self.document, document
-        for part in (self.canvas, self.panel, self.status):
+        """Its owner closes the previous one."""
+        self.document = document
+        for part in (self.canvas, self.panel, self.notice, self.status):
             part.set_document(document)
-        if previous:
-            previous.close()
-            # Callbacks hold it in cycles, and the collector counts objects, not the megabytes in them.
-            QTimer.singleShot(0, gc.collect)
         self.commands.refresh()
         if document:
             document.committed.connect(self.commands.refresh)
+            document.settled.connect(self.commands.refresh)
             document.failed.connect(lambda why: self.banners.complain(why, {"Try Again": document.retry}, "engine"))
             document.relit.connect(lambda: self.banners.clear("engine"))
             self.pages.setCurrentWidget(self.editor)
@@ -106,9 +105,14 @@ class EditorWindow(QMainWindow):
 
     def add_editor_menus(self, clipboard: Sequence[QAction] = ()) -> None:
         commands = self.commands
-        edits = [commands.undo, commands.redo], clipboard, [commands.delete, commands.reset], [self.open_settings]
+        edits = (
+            [commands.undo, commands.redo],
+            clipboard,
+            [commands.delete, commands.reset, commands.recompute],
+            [self.open_settings],
+        )
         self.add_menu("&Edit", *filter(None, edits))
-        self.add_menu("&Tools", list(commands.tools.values()), commands.sizes)
+        self.add_menu("&Tools", list(commands.tools.values()), commands.sizes, [commands.whiten])
         views = list(commands.views.values())
         self.add_menu("&View", views, [commands.original, *commands.wipes, commands.pins], commands.zooms)
 
@@ -129,14 +133,13 @@ class EditorWindow(QMainWindow):
         self.closed.emit()
 
     def _tool_rail(self) -> QFrame:
-        buttons = [tool_button(each, Style.ToolButtonTextUnderIcon) for each in self.commands.tools.values()]
-        for each in buttons:
+        grid = QGridLayout()
+        grid.setSpacing(2)
+        for index, tool in enumerate(self.commands.tools.values()):
+            each = tool_button(tool, Style.ToolButtonTextUnderIcon)
             each.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
-        return frame("tools", column(*buttons, STRETCH, margin=6, gap=3))
-
-    def _choose(self, prompt: Prompt | None) -> None:
-        self.canvas.choose(prompt)
-        self.commands.refresh()
+            grid.addWidget(each, *divmod(index, TOOLS_ACROSS))
+        return frame("tools", column(grid, STRETCH, margin=5))
 
     def _list_shortcuts(self) -> None:
         dialogs.show_shortcuts(self, self.menus)
@@ -162,7 +165,7 @@ class EditorWindow(QMainWindow):
     def _use_theme(self) -> None:
         apply_theme(self.settings.now.theme)
         recolour_icons(self)
-        self.panel.show_edit()
+        self.panel.corrections.refresh()
 
     def _use_display_profile(self) -> None:
         try:

@@ -1,103 +1,86 @@
-"""Getting the result out: to a file or the clipboard."""
+"""The commands that get the result out: to a file or the clipboard."""
 
-from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PyQt6.QtGui import QImage, QKeySequence
 from PyQt6.QtWidgets import QApplication
 
-from softshadow_gui.state.display import to_image
-from softshadow_gui.state.lane import Lane
-from softshadow_gui.state.photo_file import PASTED
+from softshadow_gui.state.exporter import ExportChoices, Exporter
 from softshadow_gui.widgets import dialogs
 from softshadow_gui.widgets.editor_window import EditorWindow
+from softshadow_gui.widgets.export_dialog import ExportDialog
 from softshadow_gui.widgets.files import Files
 from softshadow_gui.widgets.parts import action, there
-from softshadow_plugin.core.errors import PhotoError
-from softshadow_plugin.core.files.formats import WRITABLE, Format, result_format
-from softshadow_plugin.core.layered import LAYERED
-from softshadow_plugin.engine.export import save_mask, save_result
-from softshadow_plugin.engine.render.relight import Relight
-
-T = TypeVar("T")
-Write = Callable[[Relight, Path], list[str] | None]
 
 
 class Exports:
-    def __init__(self, window: EditorWindow, files: Files) -> None:
-        self._window, self._files = window, files
+    def __init__(self, window: EditorWindow, files: Files, exporter: Exporter) -> None:
+        self._window, self._files, self._exporter = window, files, exporter
         self._folder: Path | None = None
-        self.lane = Lane(self._fail)
-        self.flat = action(window, "&Export…", self._flat, "Ctrl+E", tip="Write the result to a new file")
-        self.layers = action(window, "Export as &Layers…", self._layers, "Ctrl+Shift+E")
+        """Of the last export, unless that went beside its photo."""
+        self.flat = action(window, "&Export…", self._ask, "Ctrl+E", tip="Write the result to a new file")
+        self.layers = action(window, "Export as &Layers…", partial(self._ask, "psd"), "Ctrl+Shift+E")
         self.mask = action(window, "Export the Shadow &Mask…", self._mask)
         self.copy = action(window, "&Copy the Result", self._copy, QKeySequence.StandardKey.Copy)
-        files.changed.connect(self._refresh)
+        exporter.written.connect(self._written)
+        exporter.copied.connect(self._copied)
+        exporter.failed.connect(self._failed)
+        files.workspace.changed.connect(self._refresh)
         window.model.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
+        document = self._files.workspace.document
         for each in (self.flat, self.layers, self.mask, self.copy):
-            each.setEnabled(bool(self._files.file and self._window.model.networks))
+            each.setEnabled(bool(document and document.can_finish))
 
-    def _flat(self) -> None:
-        self._ask("Export", "no shadow", WRITABLE, result_format(there(self._files.file).path), save_result)
+    def _ask(self, format: str = "") -> None:
+        """A format that a command names is for this export only."""
+        settings, file = self._window.settings, there(self._files.workspace.file)
+        last = ExportChoices.remembered(settings.latest().export)
+        start = replace(last, format=format or last.format)
+        dialog = ExportDialog(self._window, file, self._folder or self._files.folder, start, self._exporter.is_original)
 
-    def _layers(self) -> None:
-        self._ask("Export as Layers", "layers", LAYERED, "psd", save_result)
+        def export() -> None:
+            choices = dialog.choices
+            settings.remember_export(asdict(replace(choices, format=last.format) if format else choices))
+            self._start(dialog.path)
+            self._exporter.write_result(dialog.path, dialog.file_format, choices)
+
+        dialog.accepted.connect(export)
+        dialogs.present(dialog)
 
     def _mask(self) -> None:
-        self._ask("Export the Shadow Mask", "mask", {"png": WRITABLE["png"]}, "png", save_mask)
+        def export(path: Path) -> None:
+            self._start(path)
+            self._exporter.write_mask(path)
 
-    def _ask(self, title: str, word: str, formats: Mapping[str, Format], format: str, write: Write) -> None:
-        file = there(self._files.file)
-        name = f"{PASTED if file.pasted else file.path.stem} {word}{formats[format].extensions[0]}"
-        kinds = {kind.extensions[0][1:]: kind.label for kind in formats.values()}
-        suggested = (self._folder or self._files.folder) / name
-        dialogs.choose_output(self._window, title, suggested, kinds, partial(self._export, write))
-
-    def _export(self, write: Write, path: Path) -> None:
-        original = there(self._files.file).path
-        self._folder = None if path.parent == original.parent else path.parent
-
-        def work(relight: Relight) -> list[str] | None:
-            if path.exists() and original.exists() and path.samefile(original):
-                raise PhotoError(f"{path}: this is the original photo, which is never replaced")
-            return write(relight, path)
-
-        def done(notes: list[str] | None) -> None:
-            self._window.status.say(f"Exported to {path}")
-            if notes:
-                self._window.banners.tell("export", f"{path.name} was exported. Note: {'; '.join(notes)}.")
-
-        self._deliver(f"Exporting {path.name}…", work, done)
+        suggested = (self._folder or self._files.folder) / f"{there(self._files.workspace.file).stem} mask.png"
+        dialogs.choose_output(self._window, "Export the Shadow Mask", suggested, "PNG", export)
 
     def _copy(self) -> None:
-        def work(relight: Relight) -> QImage:
-            result = relight.result()
-            return to_image(result.pixels, result.alpha, result.colour)
+        self._announce("Copying…")
+        self._exporter.copy()
 
-        def done(image: QImage) -> None:
-            there(QApplication.clipboard()).setImage(image)
-            self._window.status.say("The result is on the clipboard, at full size.")
+    def _start(self, path: Path) -> None:
+        self._folder = None if path.parent == self._files.folder else path.parent
+        self._announce(f"Exporting {path.name}…")
 
-        self._deliver("Copying…", work, done)
-
-    def _deliver(self, doing: str, work: Callable[[Relight], T], done: Callable[[T], None]) -> None:
-        file, document = there(self._files.file), there(self._window.document)
-        edit, outcome = document.edit, document.snapshot()
-
-        def delivered(made: T) -> None:
-            if file.pasted and file is self._files.file:
-                self._files.expendable = edit
-            done(made)
-
+    def _announce(self, doing: str) -> None:
         self._window.banners.clear("export", "export failed")
         self._window.status.say(doing)
-        self.lane.run(lambda job: work(outcome(job).relight), delivered)
 
-    def _fail(self, reason: str) -> None:
+    def _written(self, path: Path, notes: list[str]) -> None:
+        self._window.status.say(f"Exported to {path}")
+        if notes:
+            self._window.banners.tell("export", f"{path.name} was exported. Note: {'; '.join(notes)}.")
+
+    def _copied(self, image: QImage) -> None:
+        there(QApplication.clipboard()).setImage(image)
+        self._window.status.say("The result is on the clipboard, at full size.")
+
+    def _failed(self, reason: str) -> None:
         self._window.status.say("Nothing was exported.")
         self._window.banners.complain(reason, topic="export failed")

@@ -1,23 +1,28 @@
 """An album's photos in a row, each with its state."""
 
+from collections.abc import Container
 from typing import cast
 
 from PyQt6.QtCore import QModelIndex, QPointF, QRectF, QSize, QSizeF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QWheelEvent
 from PyQt6.QtWidgets import QApplication, QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from softshadow_gui.state.album import Album, State
+from softshadow_gui.state.album import Album
+from softshadow_gui.state.album_entry import State
 from softshadow_gui.widgets import marks
 from softshadow_gui.widgets.parts import there
 from softshadow_gui.widgets.theme import colours
 
-PICTURE = QSize(116, 76)
-PADDING = 6
+PICTURE = QSize(108, 60)
+PADDING = 5
 BADGES = {
     State.CORRECTED: ("brush", marks.BLUE),
     State.REMOVED: ("done", "#23863f"),
     State.UNCHANGED: ("minus", marks.GREY),
+    State.KEPT: ("keep", marks.GREY),
     State.DOUBTFUL: ("doubt", marks.AMBER),
+    State.OTHER_SHADOWS: ("shadows", marks.AMBER),
+    State.OLD_EDIT: ("original", marks.AMBER),
     State.FAILED: ("failed", marks.RED),
 }
 
@@ -25,6 +30,7 @@ BADGES = {
 class Filmstrip(QListView):
     def __init__(self) -> None:
         super().__init__()
+        self._states: Container[State] = frozenset(State)
         self.setAccessibleName("Photos in the album")
         self.setFlow(QListView.Flow.LeftToRight)
         self.setUniformItemSizes(True)
@@ -33,6 +39,23 @@ class Filmstrip(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setItemDelegate(_Frames(self))
         self.setFixedHeight(PICTURE.height() + 2 * self.fontMetrics().height() + 3 * PADDING + 14)
+
+    def show_only(self, states: Container[State]) -> None:
+        self._states = states
+        self.filter_rows()
+
+    def filter_rows(self) -> None:
+        """The current photo stays in view, whatever becomes of its state."""
+        current = self.currentIndex().row()
+        for row, entry in enumerate(cast(Album, self.model()).entries):
+            hidden = entry.state not in self._states and row != current
+            if hidden != self.isRowHidden(row):
+                self.setRowHidden(row, hidden)
+
+    def neighbour(self, by: int) -> int:
+        """The row of the next photo in view, forwards or back, or else the current one."""
+        current, end = self.currentIndex().row(), there(self.model()).rowCount() if by > 0 else -1
+        return next((row for row in range(current + by, end, by) if not self.isRowHidden(row)), current)
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         QApplication.sendEvent(self.horizontalScrollBar(), event)

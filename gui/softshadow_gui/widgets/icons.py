@@ -7,6 +7,7 @@ from PyQt6.QtGui import QAction, QIcon, QPainter, QPixmap
 from PyQt6.QtSvg import QSvgRenderer
 
 import softshadow_plugin
+from softshadow_gui.state.tools import TOOLS
 from softshadow_gui.widgets.theme import application, colours
 
 _RING = "M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0"
@@ -16,12 +17,6 @@ GLYPHS = {
     "folder": "M3 6a1 1 0 0 1 1-1h5l2 3h9a1 1 0 0 1 1 1v9a1 1 0 0 1-1 1H4a1 1 0 0 1-1-1z",
     "undo": "M8 5L4 9l4 4M4 9h11a5 5 0 0 1 0 10h-5",
     "redo": "M16 5l4 4-4 4M20 9H9a5 5 0 0 0 0 10h5",
-    "remove": "M8 12a4 4 0 1 0 8 0a4 4 0 1 0-8 0M12 2v3M12 19v3M2 12h3M19 12h3M5 5l2 2M17 17l2 2M5 19l2-2M17 7l2-2",
-    "keep": "M7 11h10a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2v-6a2 2 0 0 1 2-2zM8 11V7a4 4 0 0 1 8 0v4M12 15v2",
-    "box": "M4 8V4h4M11 4h2M16 4h4v4M20 11v2M20 16v4h-4M13 20h-2M8 20H4v-4M4 13v-2",
-    "brush": "M10 13l8.5-9.5l2 2L12 15zM10 13c-3 0-4 2-4 4c0 2-2 3-3 3c4 2 9 0 9-5",
-    "erase": "M14 4l7 7-9 9H7l-4-4.5zM8.5 10l6.5 7M12 20h8",
-    "move": "M12 3v18M3 12h18M9 6l3-3 3 3M9 18l3 3 3-3M6 9l-3 3 3 3M18 9l3 3-3 3",
     "result": f"{_RING}M8 12l3 3 5-6",
     "compare": f"{_FRAME}M12 2v20M8.5 10l-2 2 2 2M15.5 10l2 2-2 2",
     "shadows": f"{_RING}M5 17L17 5M8 20L20 8M14 20.5l6.5-6.5",
@@ -36,7 +31,7 @@ GLYPHS = {
     "done": "M6 12.5l4 4 8-9",
     "doubt": "M8.5 9a3.5 3.5 0 1 1 5 3.2c-1 .5-1.5 1-1.5 2.3M12 18.5v.1",
     "failed": "M12 5v9M12 18.5v.1",
-}
+} | {name.lower(): tool.icon for name, tool in TOOLS.items()}
 
 
 def app_icon() -> QIcon:

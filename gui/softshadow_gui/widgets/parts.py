@@ -25,6 +25,10 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     """Plain text, since it may hold a file's name."""
     made = QLabel()

@@ -116,7 +116,9 @@ class PictureView(QWidget):
                 self._draw_photo(painter, self.pictures)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 if self.peeking:
-                    marks.draw_tag(painter, "Original", QPointF(self.seen.center().x(), self.seen.top() + 22))
+                    marks.draw_tag(
+                        painter, "Original", QPointF(self.seen.center().x(), self.seen.top() + marks.TAG_INSET)
+                    )
                 else:
                     self.draw_marks(painter)
         self.painted.emit()

@@ -5,6 +5,7 @@ from PyQt6.QtWidgets import QSizePolicy, QStatusBar, QWidget
 
 from softshadow_gui.state.document import Document
 from softshadow_gui.state.model import Model
+from softshadow_gui.state.verdict import verdict
 from softshadow_gui.widgets.canvas import Canvas
 from softshadow_gui.widgets.commands import Commands
 from softshadow_gui.widgets.parts import label, row, tool_button
@@ -64,11 +65,5 @@ class StatusBar(QStatusBar):
     def _verdict(self, document: Document) -> str:
         if not document.outcome:
             return "Looking for shadows…" if document.lane.busy or self._model.loading else "This is the original."
-        edit, relight = document.outcome.edit, document.outcome.relight
-        if not edit.strength:
-            return "Strength is 0, so nothing is changed."
-        if relight.unchanged:
-            return f"{'Nothing is changed' if edit.guided else 'No shadow found'}. If you see one, click it."
-        if relight.doubtful:
-            return "This one was hard to judge. Hold O to check it against the original."
-        return "Shadows removed. Hold O to see the original."
+        found = verdict(document)
+        return found.value if found else self.text.text()

@@ -1,12 +1,15 @@
 """The light and dark looks. Greys are neutral, so that they do not bias the eye against the photo."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from string import Template
 from typing import cast
 
 from PyQt6.QtCore import Qt
 from PyQt6.QtGui import QColor, QPalette
 from PyQt6.QtWidgets import QApplication
+
+TICK = Path(__file__).parents[1] / "tick.svg"
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ SHEET = Template("""
 QFrame[role="top"] { border-bottom: 1px solid $line; }
 QToolButton { border: 1px solid transparent; border-radius: 6px; padding: 4px 6px; }
 QToolButton[toolButtonStyle="2"] { padding: 4px 2px 4px 8px; }
-QFrame[role="tools"] QToolButton { padding: 6px 2px; }
+QFrame[role="tools"] QToolButton { padding: 4px 0; }
 QStatusBar QToolButton { padding: 1px 5px; }
 QToolButton:hover { background: $raised; }
 QToolButton:checked, QToolButton:pressed { background: $chosen; }
@@ -81,6 +84,7 @@ QLabel:disabled { color: $disabled; }
 QFrame[role="notice"] { background: $notice; }
 QFrame[role="trouble"] { background: $trouble; }
 QFrame[role="backdrop"] { background: $backdrop; }
+QFrame[role="card"] { background: $window; border: 1px solid $line; border-radius: 10px; }
 QFrame[role="shelf"] { border-top: 1px solid $line; }
 QFrame[role="drop"] { border: 2px dashed $disabled; border-radius: 16px; }
 QSlider { min-height: 20px; }
@@ -91,6 +95,7 @@ QSlider#warmth::groove:horizontal {
 QSlider#tint::groove:horizontal {
     background: qlineargradient(x2: 1, stop: 0 #4cb866, stop: 0.5 #aaa, stop: 1 #d95fcb);
 }
+QSlider#saturation::groove:horizontal { background: qlineargradient(x2: 1, stop: 0 #888, stop: 1 #e8583c); }
 QSlider[role="filled"]::sub-page:horizontal:enabled { background: $accent; border-radius: 2px; }
 QSlider::handle:horizontal {
     width: 12px; margin: -6px 0; border-radius: 8px; background: #fff; border: 2px solid $quiet;
@@ -101,10 +106,18 @@ QProgressBar { background: $line; border: none; border-radius: 3px; max-height: 
 QProgressBar::chunk { background: $accent; border-radius: 3px; }
 QListView#plain { background: $field; border: 1px solid $line; border-radius: 6px; }
 QListView#plain:focus { border-color: $quiet; }
-QListView#plain::item { padding: 4px; }
+QListView#plain::item { padding: 3px 4px; }
 QListView#plain::item:selected { background: $chosen; color: $text; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
-QCheckBox::indicator:unchecked { background: $field; border: 1px solid $quiet; border-radius: 2px; }
+QCheckBox::indicator, QListView::indicator {
+    width: 13px; height: 13px; background: $field; border: 1px solid $quiet; border-radius: 3px;
+}
+QCheckBox::indicator:checked, QListView::indicator:checked {
+    background: $ticked; border-color: $ticked; image: url("$tick");
+}
+QListView::indicator:indeterminate { background: $disabled; }
+QCheckBox::indicator:focus { border-color: $text; }
+QCheckBox::indicator:disabled { background: $raised; border-color: $line; }
 QScrollBar { background: $window; }
 QScrollBar:horizontal { height: 12px; }
 QScrollBar:vertical { width: 12px; }
@@ -132,7 +145,7 @@ def apply_theme(name: str) -> None:
     schemes = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
     hints.setColorScheme(schemes.get(name, Qt.ColorScheme.Unknown))  # the title bar follows this
     look = LIGHT if schemes.get(name, hints.colorScheme()) == Qt.ColorScheme.Light else DARK
-    sheet = SHEET.substitute(asdict(look))
+    sheet = SHEET.substitute(asdict(look), ticked=DARK.accent, tick=TICK.as_posix())
     if sheet == app.styleSheet():
         return
     if not app.styleSheet():

@@ -15,7 +15,9 @@ MOST_SHOWN = 4
 
 
 class Welcome(QFrame):
-    def __init__(self, open_photo: QAction, open_folder: QAction, open_path: Callable[[Path], object]) -> None:
+    def __init__(
+        self, open_photo: QAction, open_folder: QAction, open_sample: QAction, open_path: Callable[[Path], object]
+    ) -> None:
         super().__init__()
         self._open_path = open_path
         self.setProperty("role", "backdrop")
@@ -30,7 +32,13 @@ class Welcome(QFrame):
         privacy = label("Photos stay on this computer, and originals are never changed.", "quiet", wrap=True)
         for text in (*texts, privacy):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        buttons = row(STRETCH, action_button(open_photo, "primary"), action_button(open_folder), STRETCH)
+        buttons = row(
+            STRETCH,
+            action_button(open_photo, "primary"),
+            action_button(open_folder),
+            action_button(open_sample),
+            STRETCH,
+        )
         self.recent, self._column = QWidget(), column(STRETCH, *texts, 12, buttons, 8, STRETCH, privacy, margin=20)
         self._column.insertWidget(self._column.count() - 2, self.recent)
         self.setLayout(column(frame("drop", self._column), margin=28))

@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from PyQt6.QtCore import QPoint, Qt
+
+import scenes
+from scenes import LIT, SHADOWS
+from softshadow_gui.state.tools import TOOLS
+from softshadow_gui.state.verdict import Verdict
+from softshadow_gui.widgets import marks
+from softshadow_plugin.core.edit import Kind
+from softshadow_plugin.core.sidecar import read_sidecar, write_sidecar
+
+FIRST, SECOND = SHADOWS
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+SPOT = (0.52, 0.2)
+
+
+def shadow_at(user, place):
+    return user.window.document.shadow_at(*place)
+
+
+def amber_pixels(user):
+    red, green, blue = np.moveaxis(user.screen().astype(int), 2, 0)
+    return ((red > 235) & (abs(green - 180) < 20) & (blue < 90)).sum()
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """Lit ground, to which a test may add a flaw."""
+
+    def save(flaw=lambda ground: None):
+        ground = scenes.ground(640, 480)
+        flaw(ground)
+        Image.fromarray(np.rint(255 * ground).astype(np.uint8)).save(tmp_path / "plain.png", compress_level=1)
+        return tmp_path / "plain.png"
+
+    return save
+
+
+def test_every_kind_of_stroke_has_a_tool_and_every_partner_exists():
+    assert {tool.gesture.kind for tool in TOOLS.values() if tool.brush} == set(Kind)
+    assert {tool.other for tool in TOOLS.values()} <= {"", *TOOLS}
+
+
+def test_a_shadow_is_outlined_under_the_pointer_and_one_click_switches_it(user):
+    assert amber_pixels(user) == 0 and not user.window.isWindowModified()
+    user.hover(FIRST)
+    assert amber_pixels(user) > 300
+    user.click(FIRST)
+    assert user.dark(FIRST) and not user.dark(SECOND) and not user.edit.clicks and user.window.isWindowModified()
+    user.click(FIRST)
+    assert not user.dark(FIRST) and not user.window.isWindowModified()
+
+
+def test_the_list_switches_and_chooses_and_the_sliders_follow(user, qtbot):
+    shadows, strength = user.window.panel.shadows, user.slider("strength")
+    row = [shadow.id for shadow in user.edit.shadows].index(shadow_at(user, SECOND).id) + 1
+    assert shadows.count() == len(user.edit.shadows) + 1 and not shadows.item(row).icon().isNull()
+    place = shadows.visualItemRect(shadows.item(row))
+    qtbot.mouseClick(shadows.viewport(), LEFT, pos=QPoint(12, place.center().y()))
+    assert user.dark(SECOND) and user.window.document.chosen is None
+    user.keys("Ctrl+Z")
+    first, second = user.sees(FIRST), user.sees(SECOND)
+    qtbot.mouseClick(shadows.viewport(), LEFT, pos=place.center())
+    strength.setValue(140)
+    assert user.sees(SECOND) > second + 10 and user.sees(FIRST) == first and user.edit.strength == 1
+    user.click(FIRST, RIGHT)
+    assert strength.value() == 100 and user.window.document.chosen.id == shadow_at(user, FIRST).id
+    user.keys("Esc")
+    strength.setValue(0)
+    assert user.dark(FIRST) and user.dark(SECOND) and shadow_at(user, SECOND).strength == 1.4
+
+
+@pytest.mark.parametrize(("key", "sign"), [("L", 1), ("D", -1), ("B", 1), ("E", -1)])
+def test_a_stroke_on_a_half_lifted_shadow_does_what_its_tool_says(user, key, sign):
+    user.slider("strength").setValue(50)
+    user.keys(key)
+    before, away = user.sees(FIRST), user.sees(SECOND)
+    user.drag((0.22, 0.43), (0.27, 0.43), (0.32, 0.43))
+    assert sign * (user.sees(FIRST) - before) > 4 and user.sees(SECOND) == pytest.approx(away, abs=1)
+
+
+@pytest.mark.parametrize(("key", "sign"), [("L", 1), ("D", -1)])
+def test_lit_ground_follows_lighten_and_darken_before_the_release(user, key, sign):
+    user.keys(key)
+    before = user.sees(SPOT)
+    user.drag((0.45, 0.23), (0.52, 0.23), (0.65, 0.23), release=False)
+    assert sign * (user.sees(SPOT) - before) > 4 and not user.window.document.history.undo_name
+
+
+def test_a_click_carries_the_zoom_and_its_pin_leaves_the_place_bare(user):
+    user.keys("K")
+    user.canvas.zoom_by(3, user.at(LIT).toPointF())
+    user.click(LIT)
+    assert user.edit.clicks[0].zoom == pytest.approx(3)
+    at, pinned = user.at(LIT), user.screen()
+    user.keys("P")
+    rows, columns = np.nonzero((pinned != user.screen()).any(2))
+    assert 2 < np.hypot(rows - at.y(), columns - at.x()).min() < marks.STEM
+
+
+@pytest.mark.parametrize(("advice", "tool"), [("Click It", "Remove"), ("Box It", "Box"), ("Paint It", "Brush")])
+def test_nothing_found_is_said_on_the_picture_and_its_advice_takes_up_the_tool(launch, plain, advice, tool):
+    user = launch().open(plain())
+    notice = user.window.notice
+    user.keys("H")
+    assert notice.isVisible() and notice.title.text() == Verdict.NONE_FOUND.value
+    assert user.canvas.rect().contains(notice.geometry())
+    notice.buttons[advice].click()
+    assert user.canvas.toolbox.tool.name == tool and user.window.commands.tools[tool].isChecked()
+    assert not notice.isVisible()
+
+
+def test_another_models_result_stays_until_it_is_recomputed(user, launch, photo):
+    user.click(FIRST)
+    assert not user.settle().window.panel.other_model.isVisible()
+    edit = replace(user.edit, findings=replace(user.edit.findings, model="another"))
+    write_sidecar(photo, edit)
+    user = launch().open(photo)
+    assert user.edit == edit and user.window.panel.other_model.isVisible() and not user.window.isWindowModified()
+    user.window.commands.recompute.trigger()
+    user.keys("Ctrl+S")
+    assert user.dark(FIRST) and not user.window.panel.other_model.isVisible()
+    assert read_sidecar(photo).edit.findings.model == user.window.model.networks.identity
