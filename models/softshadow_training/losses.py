@@ -1,11 +1,21 @@
-"""SoftShadow's three losses. Each gives one value for each picture of a batch."""
+"""SoftShadow's three losses, and two on what the eye sees. Each gives one value for each picture of a batch."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from softshadow_models.layers import reduced
+from softshadow_models.physics import spread
+
 BAND = 50 / 255, 220 / 255
 PICTURE = (1, 2, 3)
+SHADOW_WEIGHT = 2
+"""Of a shadow's pixel against a lit one's, in cross-entropy."""
+SPECK = 0.002
+"""A share of the picture so small that overlap with it hardly counts."""
+EDGE_CELLS, EDGE_SIGMA = 112, 2.3
+ANOTHER_MATERIAL = 0.25
+"""A step in log colour, left after relighting, from which an edge is taken to be an object's and loses its say."""
 
 
 def _rms(error: Tensor, floor: float) -> Tensor:
@@ -19,9 +29,14 @@ def _slope(mask: Tensor) -> Tensor:
     return torch.cat([down[..., 1:] + down[..., :-1], across[:, :, 1:] + across[:, :, :-1]], 1) / 2
 
 
-def mask_loss(logits: Tensor, mask: Tensor) -> Tensor:
-    entropy = F.binary_cross_entropy_with_logits(logits, mask, reduction="none").mean(PICTURE)
-    return 0.3 * entropy + 0.3 * _rms(logits.sigmoid() - mask, 0.02)
+def mask_loss(logits: Tensor, mask: Tensor, known: Tensor | float = 1) -> Tensor:
+    """Cross-entropy, RMS error, and Dice's overlap, through which a small shadow counts as much as a large one."""
+    weight = known * (1 + (SHADOW_WEIGHT - 1) * mask)
+    entropy = (F.binary_cross_entropy_with_logits(logits, mask, reduction="none") * weight).mean(PICTURE)
+    found = logits.sigmoid()
+    error = (found - mask) * known
+    apart = error.square().mean(PICTURE) / (((found.square() + mask.square()) * known**2).mean(PICTURE) + SPECK)
+    return 0.3 * entropy + 0.2 * _rms(error, 0.02) + 0.15 * apart * (mask.amax(PICTURE) > 0.5)
 
 
 def penumbra_loss(predicted: Tensor, mask: Tensor) -> Tensor:
@@ -40,12 +55,43 @@ def penumbra_loss(predicted: Tensor, mask: Tensor) -> Tensor:
     return ((backwards + too_steep) * weight).sum(PICTURE) / (weight.sum(PICTURE) + 0.02 * weight[0].numel())
 
 
-def relight(photo: Tensor, log_gain: Tensor) -> Tensor:
-    return photo * log_gain.clamp(max=4).exp()
+def relight(photo: Tensor, light: Tensor) -> Tensor:
+    """`light` is what a remover gives: the log gain, and perhaps an offset."""
+    offset = light[:, 3:] if light.shape[1] > 3 else 0
+    return (photo + offset) * light[:, :3].clamp(max=4).exp() - offset
 
 
 def removal_loss(result: Tensor, truth: Tensor) -> Tensor:
     """The error, and its slope, since a step in the error is what the eye sees as a ghost."""
     error = result - truth
-    ghost = _slope(F.avg_pool2d(error, 4)).abs().mean(PICTURE)
-    return 0.7 * error.abs().mean(PICTURE) + 1.3 * _rms(F.avg_pool2d(error, 2), 0.003) + 3 * ghost
+    ghost = _slope(reduced(error, 56)).abs().mean(PICTURE)
+    return 0.7 * error.abs().mean(PICTURE) + 1.3 * _rms(reduced(error, 224), 0.003) + 3 * ghost
+
+
+def texture_loss(result: Tensor, truth: Tensor) -> Tensor:
+    """The difference in local contrast. An error per pixel alone is least for texture that is too flat."""
+
+    def contrast(picture: Tensor) -> Tensor:
+        return reduced(_slope(F.pad(picture, (0, 1, 0, 1), "replicate")).abs(), 28)
+
+    return (contrast(result) - contrast(truth)).abs().mean(PICTURE)
+
+
+def step_loss(result: Tensor, shadow: Tensor, known: Tensor) -> Tensor:
+    """The step in log colour from the lit side of a labelled edge to the umbra and the penumbra. It needs no truth."""
+    result, shadow, known = (reduced(t, EDGE_CELLS) for t in (result.clamp(0, 1), shadow, known))
+    umbra, lit = (-F.max_pool2d(-(side * known), 3, 1, 1) for side in (shadow > 0.7, shadow < 0.15))
+    sides = lit, umbra, (known - lit - umbra).clamp(min=0) * (spread(shadow, 1) > 0.1)
+    near = [spread(side, EDGE_SIGMA) for side in sides]
+    outer, *inner = (
+        (spread(result * s, EDGE_SIGMA) / (n + 1e-4) + 0.05).log() for s, n in zip(sides, near, strict=True)
+    )
+    total = torch.zeros(len(result), device=result.device)
+    for colour, nearness, share in zip(inner, near[1:], (1, 0.5), strict=True):
+        step = colour - outer.detach()
+        level = step.mean(1, True)
+        size = (level.square() + 3 * (step - level).square().mean(1, True) + 1e-4).sqrt()
+        edge = (nearness > 0.06) * (near[0] > 0.06)
+        weight = edge * torch.exp(-((size.detach() / ANOTHER_MATERIAL) ** 2))
+        total = total + share * (size * weight).sum(PICTURE) / (edge.sum(PICTURE) + 100)
+    return total

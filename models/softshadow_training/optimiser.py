@@ -1,7 +1,9 @@
 """Which weights learn, how fast, and by what rule."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import torch
@@ -16,6 +18,7 @@ WARM_UP_STEPS = 40
 WEIGHT_DECAY = 0.02
 
 
+@cache
 def has_bfloat16(device: str) -> bool:
     """Whether the hardware multiplies in bfloat16 itself. Emulation is far slower than float32."""
     if device == "cpu":
@@ -24,14 +27,15 @@ def has_bfloat16(device: str) -> bool:
 
 
 def orthogonalise(matrix: Tensor) -> Tensor:
-    """Bring every singular value near 1, by Jordan's quintic Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalise(matrix.T).T
-    x = (matrix / (matrix.norm() + 1e-12)).to(torch.bfloat16 if has_bfloat16(matrix.device.type) else matrix.dtype)
+    """Bring each matrix's singular values near 1, by Jordan's quintic Newton-Schulz iteration."""
+    if matrix.shape[-2] > matrix.shape[-1]:
+        return orthogonalise(matrix.mT).mT
+    x = matrix / (matrix.norm(dim=(-2, -1), keepdim=True) + 1e-12)
+    x = x.reshape(-1, *x.shape[-2:]).to(torch.bfloat16 if has_bfloat16(matrix.device.type) else matrix.dtype)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x.to(matrix.dtype)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x.to(matrix.dtype).view(matrix.shape)
 
 
 class Muon(torch.optim.Optimizer):
@@ -46,18 +50,24 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
+            alike = defaultdict(list)  # a GPU takes as long for one small matrix as for a stack
             for weight in (w for w in group["params"] if w.grad is not None):
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                momentum.lerp_(weight.grad, 0.07)
-                update = orthogonalise(weight.grad.lerp(momentum, 0.93).flatten(1))
-                weight.mul_(1 - group["lr"] * WEIGHT_DECAY)
-                weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+                alike[weight.shape].append(weight)
+                if "momentum" not in self.state[weight]:
+                    self.state[weight]["momentum"] = torch.zeros_like(weight)
+            for shape, weights in alike.items():
+                gradients, momenta = [w.grad for w in weights], [self.state[w]["momentum"] for w in weights]
+                torch._foreach_lerp_(momenta, gradients, 0.07)
+                updates = orthogonalise(torch.stack(gradients).lerp(torch.stack(momenta), 0.93).flatten(2))
+                rate = group["lr"] * 0.2 * max(updates.shape[1:]) ** 0.5
+                torch._foreach_mul_(weights, 1 - group["lr"] * WEIGHT_DECAY)
+                torch._foreach_sub_(weights, updates.reshape(-1, *shape).contiguous().unbind(), alpha=rate)
 
 
 def freeze_blocks(model: ShadowModel, count: int) -> None:
-    """Fix the encoder's first blocks. They work on the most tokens, and the backward pass then stops short of them."""
+    """Fix the encoders' first blocks. They work on the most tokens, and the backward pass then stops short of them."""
     for name, module in model.masker.named_modules():
-        block = re.search(r"blocks\.(\d+)\.", name)
+        block = re.search(r"(?:blocks|dino\.encoder\.layer)\.(\d+)\.", name)
         if block and int(block[1]) < count:
             module.requires_grad_(False)
             if isinstance(module, LoraLayer):

@@ -18,13 +18,26 @@ class Table(BaseModel):
 class Source(Table):
     """A folder of pictures and the way that samples are made from it."""
 
-    kind: Literal["pairs", "photos", "surfaces", "pages", "photographed-pages", "shadow", "free"]
+    kind: Literal[
+        "pairs",
+        "labelled",
+        "photos",
+        "surfaces",
+        "pages",
+        "photographed-pages",
+        "portraits",
+        "lit-faces",
+        "shadow",
+        "free",
+    ]
     folder: Path
     share: PositiveFloat = 1
     shadow_free: float = Field(default=0.15, ge=0, le=1)
     """The share of its samples that have no shadow."""
     recast: float = Field(default=0, ge=0, le=1)
-    """For pairs: the share of shadowed samples that get a synthetic shadow in place of the real one."""
+    """For pairs and labelled sets: the share of shadowed samples that get a synthetic shadow in place of a real one."""
+    groups: tuple[str, ...] = ()
+    """For a labelled set: the groups to take, if not all."""
     scenes: Path | None = None
     """A CSV file with the columns `name` and `scene`."""
     threshold: float | None = Field(default=None, gt=0.2, lt=1)
@@ -43,6 +56,9 @@ class Networks(Table):
     remover_size: PositiveInt | None = None
     width: PositiveInt | None = None
     variant: str | None = None
+    least_peak: float | None = Field(default=None, gt=0, lt=1)
+    least_scene_peak: float | None = Field(default=None, gt=0, lt=1)
+    least_scene_area: float | None = Field(default=None, ge=0, lt=1)
 
 
 class Stage(Table):
@@ -60,6 +76,8 @@ class Losses(Table):
     mask: float = Field(default=1, ge=0)
     penumbra: float = Field(default=0.1, ge=0)
     removal: float = Field(default=4, ge=0)
+    texture: float = Field(default=2, ge=0)
+    step: float = Field(default=0.3, ge=0)
     refinement: float = Field(default=0.5, ge=0)
     identity: float = Field(default=5, ge=0)
     cycle: float = Field(default=10, ge=0)
@@ -74,6 +92,7 @@ class Rates(Table):
 
     encoder: PositiveFloat = 4e-4
     decoder: PositiveFloat = 1e-4
+    head: PositiveFloat = 6e-4
     remover: PositiveFloat = 6e-4
     discriminator: PositiveFloat = 2e-4
 

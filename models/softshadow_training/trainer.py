@@ -19,6 +19,7 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from softshadow_plugin.engine.runtime import store
+from softshadow_training.data.stream import use_one_thread
 from softshadow_training.errors import TrainingError
 from softshadow_training.optimiser import Optimisers, freeze_blocks, has_bfloat16
 from softshadow_training.recipe import Recipe
@@ -125,10 +126,12 @@ class Trainer:
             cast(Dataset[Any], self.samples),
             batch_sampler=(list(range(first, first + size)) for first in firsts),
             num_workers=workers,
+            pin_memory=self.accelerator.device.type == "cuda",
+            worker_init_fn=use_one_thread,
             multiprocessing_context="spawn" if workers else None,  # OpenCV's threads do not survive a fork
         )
         for batch in loader:
-            yield send_to_device(batch, self.accelerator.device)
+            yield send_to_device(batch, self.accelerator.device, non_blocking=True)
 
     def _step(self, batches: Iterator[Any], progress: float) -> dict[str, float]:
         """`progress` is within the stage."""
@@ -146,8 +149,8 @@ class Trainer:
             raise TrainingError(f"{self.folder.path}: training has diverged; lower the recipe's rates")
         self.method.zero_grad()
         self.spent.steps += 1
-        for name, weight in self.weights.items():
-            self.average[name].lerp_(weight.detach(), max(AVERAGE_RATE, 8 / (self.spent.steps + 8)))
+        rate = max(AVERAGE_RATE, 8 / (self.spent.steps + 8))
+        torch._foreach_lerp_(list(self.average.values()), [weight.detach() for weight in self.weights.values()], rate)
         return means
 
     def _count_time(self, before: tuple[float, float]) -> tuple[float, float]:

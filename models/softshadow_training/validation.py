@@ -12,7 +12,7 @@ from PIL import Image
 from torch import Tensor
 
 from softshadow_models.contracts import ShadowModel, no_prompts
-from softshadow_plugin.core.arrays import from_floats
+from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_training.data.stream import Stream
 from softshadow_training.losses import relight
 
@@ -20,6 +20,7 @@ SHOWN = 2
 """Samples from each source on the sheet."""
 WORDING = {
     "psnr": "{:.2f} dB",
+    "overlap": "{:.0%} overlap with the labelled shadows",
     "changed": "{:.0%} of pictures with shadows changed",
     "left_alone": "{:.0%} of shadow-free pictures left alone",
 }
@@ -28,7 +29,7 @@ WORDING = {
 def _run(model: ShadowModel, photo: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The photo, its soft mask and the result, at the remover's size."""
     features = model.masker.encode(photo)
-    mask = model.masker.decode(features, *no_prompts(len(photo), photo.device)).sigmoid()
+    mask = model.masker.decode(features, *no_prompts(len(photo), photo.device))[:, :1].sigmoid()
     photo = F.adaptive_avg_pool2d(photo, model.remover.size)
     return photo, mask, relight(photo, model.remover(photo, mask, features).clamp(min=0)).clamp(max=1)
 
@@ -39,6 +40,13 @@ def _trials(kind: str, count: int) -> list[str]:
     return unpaired.get(kind, ["psnr"] * count + ["left_alone"] * ((count + 1) // 2))
 
 
+def _overlap(found: Tensor, labelled: Tensor) -> float:
+    """Intersection over union with a mask and its weight, both uint8."""
+    wanted, known = labelled > 127
+    ours = F.adaptive_avg_pool2d(found, len(wanted))[0, 0].cpu() > 0.5
+    return float(((ours & wanted & known).sum() + 1) / (((ours | wanted) & known).sum() + 1))
+
+
 @torch.no_grad()
 def validate(model: ShadowModel, samples: Stream[Any], count: int, sheet: Path) -> dict[str, dict[str, float]]:
     """Each source's scores, by the names in WORDING."""
@@ -47,10 +55,14 @@ def validate(model: ShadowModel, samples: Stream[Any], count: int, sheet: Path) 
         found = defaultdict(list)
         for index, trial in enumerate(_trials(catalogue.source.kind, count)):
             sample = samples.draw(catalogue, number * 10_000 + index, shadowed=trial != "left_alone")
-            given, truth = (torch.from_numpy(planes)[None].to(device) for planes in (sample.photo, sample.truth))
+            given, truth = (
+                torch.from_numpy(to_floats(planes))[None].to(device) for planes in (sample.photo, sample.truth)
+            )
             photo, mask, result = _run(model, given)
             error = result - truth
-            if trial == "psnr":
+            if not getattr(sample, "has_truth", True):
+                found["overlap"].append(_overlap(mask, torch.from_numpy(sample.mask)))
+            elif trial == "psnr":
                 found[trial].append(-10 * (error.square().mean() + 1e-5).log10().item())
             else:
                 alone = (error.abs().amax(1) > 8 / 255).float().mean().item() < 0.01

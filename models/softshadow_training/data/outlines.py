@@ -5,9 +5,11 @@ import numpy as np
 from numpy.random import Generator
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_training.data.pictures import blur, noise, resize
+from softshadow_training.data.pictures import SIDE, blur, noise, resize
 
 CANVAS = 448
+PENUMBRAE, BLUR_SIDES = (0.35, 1.1, 2.8, 6.4, 15.2), (448, 448, 224, 56, 56)
+"""The sigma of each degree of softness, and the size at which it is worked out."""
 
 
 class _Sketch:
@@ -75,6 +77,32 @@ def bars(rng: Generator) -> Floats:
     return sketch.canvas
 
 
+def cables(rng: Generator) -> Floats:
+    """Poles and sagging wires."""
+    sketch, along = _Sketch(rng, 1), np.linspace(-2, 2, 40)
+    for _ in range(rng.integers(1, 4)):
+        across = rng.normal(0, 0.15) + rng.normal(0, 0.25) * along + rng.choice([0, 0.3]) * rng.normal() * along**2
+        sketch.limb(np.exp(rng.uniform(-5, -3.2)), *zip(across, along, strict=True))
+    return sketch.canvas
+
+
+def twigs(rng: Generator) -> Floats:
+    """A branch that forks, bare or in leaf."""
+    sketch, leaf = _Sketch(rng, 1), rng.uniform(0.015, 0.06) * (rng.random() < 0.55)
+    shoots = [(0.0, -0.5, 0.0, rng.uniform(0.015, 0.06))]
+    for _ in range(rng.integers(15, 90)):
+        x, y, angle, width = shoots.pop(0)
+        length = rng.uniform(0.06, 0.16) + 3 * width
+        end = x + length * np.sin(angle), y + length * np.cos(angle)
+        sketch.limb(max(width, 0.005), (x, y), end)
+        if leaf and width < 0.02:
+            sketch.limb(leaf * rng.uniform(0.6, 1.2), end, (end[0] + rng.normal(0, leaf), end[1] + rng.normal(0, leaf)))
+        shoots += [
+            (*end, angle + rng.normal(0, 0.45), width * rng.uniform(0.6, 0.9)) for _ in range(rng.integers(1, 3))
+        ]
+    return sketch.canvas
+
+
 def blobs(rng: Generator) -> Floats:
     """Anything from one rounded shape to foliage."""
     field = noise(rng, CANVAS, 4) + rng.uniform(0, 0.5) * noise(rng, CANVAS, 10)
@@ -84,24 +112,27 @@ def blobs(rng: Generator) -> Floats:
 
 
 def outline(rng: Generator, size: int, indoors: bool = False) -> Floats:
-    chances = [0.5, 0.12, 0.22, 0.03, 0.13] if indoors else [0.25, 0.17, 0.18, 0.1, 0.3]
-    draw = (hand, person, slab, bars, blobs)[rng.choice(5, p=chances)]
+    chances = [0.48, 0.14, 0.2, 0.03, 0.11, 0.03, 0.01] if indoors else [0.22, 0.17, 0.17, 0.08, 0.2, 0.06, 0.1]
+    draw = (hand, person, slab, bars, blobs, cables, twigs)[rng.choice(len(chances), p=chances)]
     return resize(draw(rng).astype(np.float32) / 255, size, size)
 
 
 def soften(rng: Generator, shape: Floats, sharpest: float = -0.5, softest: float = 3.6) -> Floats:
     """Add a penumbra whose width varies along the edge. Softness runs from 0, sharp, to 4, a sixth of the side."""
     size = len(shape)
-    small = resize(shape, size // 4, size // 4)
-    levels = [blur(shape, 0.45), blur(shape, 1.2), blur(shape, 2.8)]
-    levels += [resize(blur(small, sigma), size, size) for sigma in (1.6, 3.8)]
     softness = np.clip(rng.uniform(sharpest, softest) + 0.5 * noise(rng, size, 3), 0, 4)
-    return np.sum([np.maximum(1 - np.abs(softness - i), 0) * level for i, level in enumerate(levels)], 0)
+    cover = np.zeros_like(shape)
+    for level in range(int(softness.min()), int(np.ceil(softness.max())) + 1):
+        side = min(size, BLUR_SIDES[level])
+        blurred = resize(blur(resize(shape, side, side), PENUMBRAE[level] * side / SIDE), size, size)
+        cover += np.maximum(1 - np.abs(softness - level), 0) * blurred
+    return cover
 
 
 def drape(rng: Generator, shape: Floats, picture_luma: Floats) -> Floats:
     """Bend an outline over a picture, taking its brightness as a stand-in for relief."""
-    relief = blur(picture_luma, 3) - picture_luma.mean()
+    size = len(shape)
+    relief = resize(blur(resize(picture_luma, SIDE // 2, SIDE // 2), 1.5) - picture_luma.mean(), size, size)
     y, x = np.indices(shape.shape, np.float32)
-    across, down = rng.normal(0, 25, 2).tolist()
+    across, down = rng.normal(0, 25 * size / SIDE, 2).tolist()
     return cv2.remap(shape, x + across * relief, y + down * relief, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -10,8 +11,13 @@ from numpy.random import Generator
 from softshadow_plugin.core.arrays import Floats, Pixels, to_floats
 from softshadow_training.errors import TrainingError
 
-SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff"}
+QUICK_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".pgm"}
+"""OpenCV reads these in a fifth of the time of the engine's reader. Colour profiles matter little to training."""
+SUFFIXES = QUICK_SUFFIXES | {".heic", ".heif", ".avif", ".jxl"}
 GAMMA = 2.2
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+SIDE = 224
+"""Masks have this side, and distances in synthesis are in pixels of it."""
 
 
 def list_pictures(folder: Path) -> list[Path]:
@@ -19,40 +25,75 @@ def list_pictures(folder: Path) -> list[Path]:
         raise TrainingError(f"{folder}: no such folder")
     found = sorted(p for p in folder.rglob("*") if p.suffix.lower() in SUFFIXES and not p.name.startswith("."))
     if not found:
-        raise TrainingError(f"{folder}: it holds no JPEG, PNG, WebP or TIFF pictures")
+        raise TrainingError(f"{folder}: it holds no JPEG, PNG, WebP, TIFF, HEIC or AVIF pictures")
     return found
 
 
-@lru_cache(maxsize=4096)
-def _thumbnail(path: Path, side: int) -> Pixels:
-    """OpenCV takes a fifth of the time of the engine's reader here. Colour profiles matter little to training."""
-    encoded = np.fromfile(path, np.uint8)
-    pixels = cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB) if encoded.size else None
-    if pixels is None:
+def _decoded(path: Path) -> Pixels | None:
+    if path.suffix.lower() in QUICK_SUFFIXES:
+        encoded = np.fromfile(path, np.uint8)
+        return cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB) if encoded.size else None
+    from softshadow_plugin.core.files import read_photo  # every worker would load its codecs
+
+    photo = read_photo(path)
+    return to_bytes(photo.colour.to_srgb(to_floats(photo.pixels)))
+
+
+@lru_cache(maxsize=2048)
+def thumbnail(path: Path, side: int) -> Pixels:
+    """Upright uint8 RGB, no longer than `side`. It is shared, so do not write to it."""
+    if (pixels := _decoded(path)) is None:
         raise TrainingError(f"{path}: it is damaged, or is not a picture")
-    height, width = np.ceil(np.array(pixels.shape[:2]) * min(1, side / max(pixels.shape))).astype(int)
-    return resize(pixels, width, height)
+    return shrunk(pixels, side)
+
+
+def shrunk(picture: Pixels, side: int) -> Pixels:
+    height, width = np.ceil(np.array(picture.shape[:2]) * min(1, side / max(picture.shape))).astype(int)
+    return resize(picture, width, height)
 
 
 def read_small(path: Path, side: int) -> Floats:
-    """Upright RGB, no longer than `side`."""
-    return to_floats(_thumbnail(path, side))
+    return to_floats(thumbnail(path, side))
+
+
+def to_bytes(picture: Floats) -> Pixels:
+    """`from_floats` for uint8, several times as fast."""
+    return cv2.convertScaleAbs(np.maximum(picture, 0), alpha=255)
+
+
+class Window(NamedTuple):
+    """A crop, in shares of the height and width, that is then squashed to a square, mirrored and turned."""
+
+    start: Floats
+    extent: Floats
+    mirrored: bool
+    turns: int
+
+    @classmethod
+    def random(cls, rng: Generator, smallest: float, turn: float, largest: float = 1.15) -> Self:
+        extent = np.minimum(rng.uniform(smallest, largest) * rng.uniform(0.87, 1.15, 2), 1)
+        turns = int(rng.integers(1, 4)) if rng.random() < turn else 0
+        return cls(rng.random(2) * (1 - extent), extent, rng.random() < 0.5, turns)
+
+    @property
+    def area(self) -> float:
+        return float(self.extent.prod())
+
+    def of(self, picture: Pixels, size: int) -> Pixels:
+        top, left = (self.start * picture.shape[:2]).astype(int)
+        height, width = np.ceil(self.extent * picture.shape[:2]).astype(int)
+        out = resize(picture[top : top + height, left : left + width], size, size)
+        out = cv2.flip(out, 1) if self.mirrored else out
+        return cv2.rotate(out, self.turns - 1) if self.turns else out
 
 
 def crop(rng: Generator, picture: Floats, size: int, smallest: float, turn: float = 0.2) -> Floats:
-    """A random window, at least `smallest` of each side, squashed to a square, mirrored, and turned by chance."""
-    whole = np.array(picture.shape[:2])
-    height, width = np.ceil(whole * np.minimum(rng.uniform(smallest, 1.15) * rng.uniform(0.87, 1.15, 2), 1)).astype(int)
-    top, left = rng.integers(whole - (height, width) + 1)
-    out = resize(picture[top : top + height, left : left + width], size, size)
-    out = out[:, ::-1] if rng.random() < 0.5 else out
-    return np.ascontiguousarray(np.rot90(out, int(rng.integers(1, 4)) if rng.random() < turn else 0))
+    """A random window, at least `smallest` of each side."""
+    return Window.random(rng, smallest, turn).of(picture, size)
 
 
 def resize(picture: Floats, width: int, height: int) -> Floats:
     shrinks = picture.shape[0] >= height and picture.shape[1] >= width
-    if picture.ndim == 3 and picture.shape[2] > 4:
-        return np.dstack([resize(picture[..., :3], width, height), resize(picture[..., 3:], width, height)])
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
@@ -65,7 +106,21 @@ def dilate(picture: Floats, side: int) -> Floats:
 
 
 def luma(picture: Floats) -> Floats:
-    return picture @ np.array([0.299, 0.587, 0.114], np.float32)
+    return picture @ LUMA
+
+
+def thrice(plane: Floats) -> Floats:
+    """A plane as three channels. NumPy broadcasts over so short an axis many times more slowly."""
+    return cv2.cvtColor(plane.astype(np.float32, copy=False), cv2.COLOR_GRAY2RGB)
+
+
+def scaled(picture: Floats, factors: Floats) -> Floats:
+    """Each channel times its factor."""
+    return cv2.transform(picture, np.diag(factors))
+
+
+def paste(picture: Floats, thing: Floats, cover: Floats) -> Floats:
+    return picture + thrice(cover) * (thing - picture)
 
 
 def noise(rng: Generator, size: int, cells: int) -> Floats:

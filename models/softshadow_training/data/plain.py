@@ -7,12 +7,10 @@ from numpy.random import Generator
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_training.data.catalogue import Catalogue
-from softshadow_training.data.pairs import Pair, read_pair, truth_path
+from softshadow_training.data.pairs import MATCHED_SIDE, Pair, read_pair, truth_path
 from softshadow_training.data.pictures import read_small, resize
 from softshadow_training.data.stream import Stream, channel_first
 
-MATCHED_SIDE = 336
-"""The size that `match_pair`'s distances suit."""
 Planes = TypeVar("Planes")
 
 

@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, Generic, TypeVar
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
 from softshadow_models.checkpoint import ModelInfo
 from softshadow_plugin.core.arrays import Floats
-from softshadow_training.data.catalogue import Catalogue
+from softshadow_training.data.catalogue import Catalogue, catalogue_of
 from softshadow_training.errors import TrainingError
 from softshadow_training.recipe import Recipe
 
@@ -31,7 +32,7 @@ class Stream(ABC, Generic[Made]):
         self.stage = ""
         """The name of the stage that the samples are for."""
         self.seed = 0 if validation else recipe.seed
-        self.catalogues = [Catalogue(source, recipe.validation.held_out, validation) for source in recipe.sources]
+        self.catalogues = [catalogue_of(source, recipe.validation.held_out, validation) for source in recipe.sources]
 
     def __getitem__(self, index: int) -> Made:
         return self.draw(in_turn(self.catalogues, index), index)
@@ -42,6 +43,11 @@ class Stream(ABC, Generic[Made]):
 
     @abstractmethod
     def make(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Made: ...
+
+
+def use_one_thread(worker: int) -> None:
+    """There is a worker for each core already."""
+    cv2.setNumThreads(0)
 
 
 def in_turn(catalogues: Sequence[Catalogue], index: int) -> Catalogue:

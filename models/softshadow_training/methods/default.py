@@ -1,57 +1,93 @@
-"""One joint pass: the automatic mask, two rounds of clicks, and removal, whose gradient reaches the masker."""
+"""One joint pass: the automatic masks, two rounds of prompts, and removal, whose gradient reaches the masker."""
+
+import math
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
-from softshadow_models.checkpoint import PROMPT_SLOTS
+from softshadow_models.checkpoint import BOX_END, BOX_START, EMPTY, PROMPT_SLOTS
 from softshadow_models.contracts import no_prompts
+from softshadow_models.layers import enlarged, reduced
 from softshadow_training.clicks import choose_clicks, drop_some
-from softshadow_training.data.samples import Sample, Samples
-from softshadow_training.losses import PICTURE, mask_loss, penumbra_loss, relight, removal_loss
+from softshadow_training.data.pictures import SIDE
+from softshadow_training.data.samples import EVERY, PAINTED, Sample, Samples
+from softshadow_training.losses import (
+    PICTURE,
+    mask_loss,
+    penumbra_loss,
+    relight,
+    removal_loss,
+    step_loss,
+    texture_loss,
+)
 from softshadow_training.methods.method import Method
 
-CLICKED_SHARE, PAINTED_SHARE = 0.12, 0.08
-"""How often the remover is given such a mask in place of the automatic one."""
-CLICK_WEIGHT = 0.35
+PROMPT_WEIGHT = 0.35
+RELIT_SHARE = 0.75
+"""Of a batch, those with the most shadow. An empty mask teaches the remover nothing, and it is half the cost."""
 
 
 class Default(Method):
     SAMPLES = Samples
     STAGES = ("joint",)
 
-    def forward(self, batch: Sample[Tensor]) -> dict[str, Tensor]:
+    def forward(self, stored: Sample[Tensor]) -> dict[str, Tensor]:
+        batch = Sample(*(part / 255 if part.dtype == torch.uint8 else part for part in stored))
         features = self.model.masker.encode(batch.photo)
-        automatic = self.model.masker.decode(features, *no_prompts(len(batch.photo), batch.photo.device))
-        rounds = self._click(batch, features, automatic.detach().sigmoid())
-        masks = mask_loss(automatic, batch.mask) + CLICK_WEIGHT * sum(mask_loss(r, batch.edited_mask) for r in rounds)
-        return {
-            "mask": masks.mean(),
-            "penumbra": penumbra_loss(automatic.sigmoid(), batch.mask).mean(),
-            "removal": self._remove(batch, features, automatic.sigmoid(), rounds[-1].sigmoid()),
-        }
-
-    def _click(self, batch: Sample[Tensor], features: list[Tensor], automatic: Tensor) -> list[Tensor]:
-        """Logits after one click, and after up to three more."""
-        wanted, edit = batch.edited_mask, batch.edited_mask - batch.mask
-        points, labels = no_prompts(len(wanted), wanted.device)
-        # Nothing but a click can reveal an edit, so the first one goes there.
-        wrong = torch.where(edit.abs().amax(PICTURE, True) > 0, edit, wanted - automatic)
-        points[:, :1], labels[:, :1] = choose_clicks(wrong, wanted, 1)
-        first = self.model.masker.decode(features, points, labels)
-        more_points, more_labels = choose_clicks(wanted - first.detach().sigmoid(), wanted, PROMPT_SLOTS - 1)
-        points, labels = (
-            torch.cat([points[:, :1], more_points], 1),
-            torch.cat([labels[:, :1], drop_some(more_labels)], 1),
+        logits = self.model.masker.decode(features, *no_prompts(len(batch.photo), batch.photo.device))
+        answers = reduced(logits, SIDE).split(1, 1)
+        truths = batch.mask, batch.every
+        rounds = self._prompt(batch, features, answers[0].detach().sigmoid())
+        masks = sum(mask_loss(answer, *truth.split(1, 1)) for answer, truth in zip(answers, truths, strict=False))
+        masks += PROMPT_WEIGHT * sum(mask_loss(reduced(each, SIDE), *batch.wanted.split(1, 1)) for each in rounds)
+        # A label's soft edges are rough, and no truth for a penumbra.
+        penumbra = sum(penumbra_loss(answer.sigmoid(), batch.mask[:, :1]) for answer in answers) * batch.has_truth
+        options = torch.cat([logits[:, :1], logits[:, -1:], rounds[-1]], 1).sigmoid()
+        options = torch.cat([options, enlarged(batch.painted, options.shape[-1])], 1)
+        return {"mask": masks.mean(), "penumbra": penumbra.mean() / len(answers)} | self._remove(
+            batch, features, options
         )
-        return [first, self.model.masker.decode(features, points, labels)]
 
-    def _remove(self, batch: Sample[Tensor], features: list[Tensor], automatic: Tensor, clicked: Tensor) -> Tensor:
-        draw = torch.rand(len(automatic), 1, 1, 1, device=automatic.device)
-        edited = draw < CLICKED_SHARE + PAINTED_SHARE
-        given = torch.where(edited, torch.where(draw < PAINTED_SHARE, batch.painted_mask, clicked), automatic)
-        truth = torch.where(edited, batch.edited_truth, batch.truth)
-        # An empty mask gives no gain and no gradient, and the remover is nearly half the cost of a picture.
-        peak = given.detach().amax(PICTURE)
-        busy = (peak > 0.1) | (torch.arange(len(peak), device=peak.device) == peak.argmax())
-        log_gain = self.model.remover(batch.photo[busy], given[busy], [feature[busy] for feature in features])
-        return removal_loss(relight(batch.photo[busy], log_gain), truth[busy]).sum() / len(busy)
+    def _prompt(self, batch: Sample[Tensor], features: list[Tensor], automatic: Tensor) -> list[Tensor]:
+        """Logits after a box or one click, and after more clicks."""
+        wanted, known = batch.wanted.split(1, 1)
+        edit = (wanted - batch.mask[:, :1]) * known
+        points, labels = no_prompts(len(wanted), wanted.device)
+        # Nothing but a prompt can reveal an edit, so the first click goes there.
+        wrong = torch.where(edit.abs().amax(PICTURE, True) > 0.3, edit, (wanted - automatic) * known)
+        points[:, :1], labels[:, :1] = choose_clicks(wrong, wanted * known, 1)
+        boxed = batch.box.flatten(1).any(1, True)
+        points[:, :2] = torch.where(boxed[..., None], batch.box, points[:, :2])
+        labels[:, :2] = torch.where(boxed, labels.new_tensor([BOX_START, BOX_END]), labels[:, :2])
+        first = self.model.masker.decode(features, points, labels)[:, :1]
+        wrong = (wanted - reduced(first.detach(), SIDE).sigmoid()) * known
+        more_points, more_labels = choose_clicks(wrong, wanted * known, PROMPT_SLOTS)
+        free = labels == EMPTY
+        points = torch.where(free[..., None], more_points, points)
+        labels = torch.where(free, drop_some(more_labels).roll(1, 1), labels)
+        return [first, self.model.masker.decode(features, points, labels)[:, :1]]
+
+    def _remove(self, batch: Sample[Tensor], features: list[Tensor], options: Tensor) -> dict[str, Tensor]:
+        """`options` holds the masks that `batch.given` chooses from."""
+        count = len(options)
+        choice = torch.where(batch.has_truth | (batch.given == PAINTED), batch.given, EVERY)
+        given = options[torch.arange(count, device=options.device), choice][:, None]
+        busy = given.detach().mean(PICTURE).topk(math.ceil(RELIT_SHARE * count)).indices
+        batch, given = Sample(*(part[busy] for part in batch)), given[busy]
+        paired = batch.has_truth
+        # With no truth, the masker could lower the loss by marking nothing.
+        given = torch.where(paired.view(-1, 1, 1, 1), given, given.detach())
+        result = relight(batch.photo, self.model.remover(batch.photo, given, [feature[busy] for feature in features]))
+        with torch.autocast(result.device.type, enabled=False):
+            # What is clipped in the truth may be brighter still.
+            result = torch.where(batch.truth > 0.995, result.clamp(max=1), result)
+            shadow, known = batch.every.split(1, 1)
+            lit = enlarged((F.max_pool2d(shadow, 9, 1, 4) < 0.02) * known, result.shape[-1])
+            judged = torch.where(paired.view(-1, 1, 1, 1), result, batch.truth + 0.5 * lit * (result - batch.truth))
+            losses = {
+                "removal": removal_loss(judged, batch.truth),
+                "texture": texture_loss(result, batch.truth) * paired,
+                "step": step_loss(result, shadow, known) * ~paired,
+            }
+        return {name: loss.sum() / count for name, loss in losses.items()}

@@ -35,7 +35,9 @@ class Method(nn.Module, ABC):
         """Which of a recipe's rates a weight learns at."""
         if weight_name.startswith("model.remover."):
             return "remover"
-        return "encoder" if "lora_" in weight_name else "decoder"
+        if "lora_" in weight_name:
+            return "encoder"
+        return "decoder" if ".sam." in weight_name else "head"
 
     def memory(self) -> dict[str, Any]:
         """All that resuming needs besides the model's weights."""

@@ -1,0 +1,104 @@
+"""Faces under a sun and a sky. A shadow blocks only the sun, so the truth keeps the face's own shading."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from softshadow_plugin.core.arrays import Floats
+from softshadow_training.data.outlines import drape, outline, soften
+from softshadow_training.data.pairs import Pair
+from softshadow_training.data.pictures import GAMMA, SIDE, blur, light_tint, luma, noise, paste, resize, thrice
+
+HEAD = 0.2, 0.29
+"""Half the width and height of a head in a studio portrait, as shares of the picture's width."""
+BUMPS = ((0, 0.12, 0.16, 0.24, 0.26), (-0.4, -0.12, 0.26, 0.12, -0.1), (0.4, -0.12, 0.26, 0.12, -0.1))
+"""The nose and the eye sockets: x, y, two radii and height, in halves of the head."""
+PALEST, DARKEST = np.array([0.93, 0.76, 0.67], np.float32), np.array([0.36, 0.22, 0.16], np.float32)
+
+
+def _view(rng: Generator, portrait: Floats, size: int) -> Floats:
+    """An affine map that frames the head, most often closely."""
+    height, width = portrait.shape[:2]
+    span = width * (rng.uniform(0.42, 0.65) if rng.random() < 0.7 else rng.uniform(0.65, 1.3))
+    view = cv2.getRotationMatrix2D((width / 2, height / 2), rng.normal(0, 9), size / span)
+    view[:, 2] += size * rng.normal(0.5, 0.06, 2) - (width / 2, height / 2)
+    view[0] *= rng.uniform(0.9, 1.3)  # a photo is squashed to a square
+    view[0, 2] -= (view[0] @ (width / 2, height / 2, 1) - size / 2) * rng.uniform(0.5, 1)
+    return view
+
+
+def _figure(portrait: Floats, x: Floats, y: Floats) -> Floats:
+    """Where the sitter is: all that differs from the backdrop, and the head."""
+    backdrop = np.median(portrait[: len(portrait) // 4, :8], (0, 1))
+    apart = cv2.blur(luma(np.abs(portrait - backdrop)), (3, 3)) > 0.13
+    figure = apart | (x * x + y * y < 0.5) | (y > 1.25 + 0.12 * x * x)
+    return blur(cv2.morphologyEx(figure.astype(np.float32), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)), 0.8)
+
+
+def _sunlight(rng: Generator, relief: Floats, steepness: float) -> Floats:
+    """Lambert's law on a height map, and the shadows that it casts on itself."""
+    down, across = np.gradient(relief * steepness)
+    right, up = rng.normal(0, 0.6), abs(rng.normal(0.35, 0.4))
+    facing = (1 - right * across + up * down) / np.sqrt((1 + across**2 + down**2) * (1 + right**2 + up**2))
+    blocked = np.zeros_like(relief)
+    for distance in (2, 4, 7, 11, 16, 22):
+        shift = np.array([[1, 0, -right * distance], [0, 1, up * distance]])
+        ahead = cv2.warpAffine(relief, shift, relief.shape, borderMode=cv2.BORDER_REPLICATE)
+        blocked = np.maximum(blocked, (ahead - relief) * steepness - distance)
+    return np.asarray(facing.clip(0) * np.exp(-blocked / 1.5), np.float32)
+
+
+def _lit(rng: Generator, sun: Floats, sky: Floats, cover: Floats, face: Floats) -> tuple[Floats, Floats]:
+    """The photo and its truth in sRGB, from the linear light of each source. The exposure suits `face`."""
+    sun = sun * light_tint(rng, 0.03, 0.3)
+    sky = sky * np.float32(np.exp(rng.uniform(-2.5, -0.4))) * light_tint(rng, 0.25, 0.25)
+    truth = sky + sun
+    exposure = np.float32(rng.uniform(0.2, 1) / (np.quantile(truth[::4, ::4, 0][face[::4, ::4] > 0], 0.95) + 1e-4))
+    photo, truth = (np.minimum(light * exposure, 1) ** (1 / GAMMA) for light in (sky + sun * thrice(1 - cover), truth))
+    return photo, truth
+
+
+def relit_portrait(rng: Generator, portrait: Floats, background: Floats, shadowed: bool) -> Pair:
+    """`portrait` is evenly lit and centred, on a plain backdrop. `background` is a square of the size wanted."""
+    size, view = len(background), _view(rng, portrait, len(background))
+    albedo = cv2.warpAffine(portrait, view, (size, size), borderMode=cv2.BORDER_REPLICATE)
+    small, width = resize(portrait, SIDE, SIDE * len(portrait) // portrait.shape[1]), portrait.shape[1]
+    y, x = (np.indices(small.shape[:2], np.float32) - np.array(small.shape[:2], np.float32)[:, None, None] / 2) / SIDE
+    x, y = x / HEAD[0], y / HEAD[1]
+    relief = np.sqrt((1.25 - x * x - 0.7 * y * y).clip(0.03)) + 0.2 * blur(luma(small), 2)
+    for across, down, wide, tall, height in BUMPS:
+        relief += height * np.exp(-(((x - across) / wide) ** 2) - ((y - down) / tall) ** 2)
+    to_small = view * (width / size, width / size, SIDE / size)
+    figure, relief, face = (
+        cv2.warpAffine(plane.astype(np.float32), to_small, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
+        for plane in (_figure(small, x, y), relief, x * x + y * y < 0.5)
+    )
+    relief = blur(relief + 0.02 * noise(rng, SIDE, 8), 1.5)
+    sunlight = _sunlight(rng, relief, SIDE * HEAD[0] * float(np.hypot(*to_small[0, :2])))
+    cover = np.zeros((size, size), np.float32)
+    if shadowed:
+        shape = outline(rng, size)
+        shape = 1 - shape if rng.random() < 0.25 else shape
+        cover = soften(rng, drape(rng, shape, resize(0.6 * relief, size, size)), 0.3, 3)
+    figure, sunlight, face = (resize(plane, size, size) for plane in (figure, sunlight, face))
+    albedo = albedo ** np.float32(GAMMA * rng.uniform(0.9, 1.4))
+    photo, truth = _lit(rng, albedo * thrice(sunlight), albedo, cover, face)
+    if rng.random() < 0.85:
+        photo, truth = (paste(background, picture, figure) for picture in (photo, truth))
+        cover = cover * figure
+    return Pair(photo, truth, cover * (4 * sunlight).clip(0, 1))
+
+
+def mixed_lights(rng: Generator, shots: Sequence[Floats], size: int, shadowed: bool) -> Pair:
+    """`shots` are aligned grey pictures of a face under single lamps. One of the brighter is the sun."""
+    lights = sorted((luma(shot) ** GAMMA for shot in shots), key=np.mean)
+    sun, sky = (resize(light, size, size) for light in (lights[-1 - rng.integers(2)], np.mean(lights, 0)))
+    sky = (sky + 0.002) * sun.mean() / (sky.mean() + 0.002)
+    skin = (PALEST + rng.random() * (DARKEST - PALEST)) ** np.float32(GAMMA)
+    cover = np.zeros_like(sun)
+    if shadowed:
+        cover = soften(rng, drape(rng, outline(rng, size), sky ** (1 / GAMMA)), 0.8, 3.2)
+    photo, truth = _lit(rng, thrice(sun) * skin, thrice(sky) * skin, cover, np.ones_like(sun))
+    return Pair(photo, truth, cover * (3 * blur(sun, 3) / blur(sky, 3)).clip(0, 1))
