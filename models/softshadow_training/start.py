@@ -16,6 +16,7 @@ from softshadow_training.methods.softshadow import SoftShadow
 from softshadow_training.recipe import Recipe
 
 METHODS: dict[str, type[Method]] = {
+    "sam2-dinov2": Default,
     "sam2-lora-relighter": Default,
     "sam2-lora-matcher": Default,
     "softshadow-diffusion": SoftShadow,

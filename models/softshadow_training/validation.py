@@ -69,6 +69,8 @@ def validate(model: ShadowModel, samples: Stream[Any], count: int, sheet: Path) 
                 found[trial].append(alone == (trial == "left_alone"))
             if index < min(SHOWN, count):
                 strips.append(torch.cat([photo, mask.expand_as(result), result, truth], 2)[0])
-        scores[str(catalogue.source.folder)] = {trial: fmean(values) for trial, values in found.items()}
+        scores[" ".join([str(catalogue.source.folder), *catalogue.source.groups])] = {
+            trial: fmean(values) for trial, values in found.items()
+        }
     Image.fromarray(from_floats(torch.cat(strips, 2).permute(1, 2, 0).cpu().numpy(), np.uint8)).save(sheet, quality=90)
     return scores

@@ -11,17 +11,19 @@ from softshadow_training.data.outlines import drape, outline, soften
 from softshadow_training.data.pairs import Pair
 from softshadow_training.data.pictures import GAMMA, SIDE, blur, light_tint, luma, noise, paste, resize, thrice
 
-HEAD = 0.2, 0.29
-"""Half the width and height of a head in a studio portrait, as shares of the picture's width."""
+HEAD_SHAPE = 1.45
+"""A head's height over its width."""
+LEAST_LIT = 0.1
+"""With less of a face in the sun, nothing would show that the rest is in shadow."""
 BUMPS = ((0, 0.12, 0.16, 0.24, 0.26), (-0.4, -0.12, 0.26, 0.12, -0.1), (0.4, -0.12, 0.26, 0.12, -0.1))
 """The nose and the eye sockets: x, y, two radii and height, in halves of the head."""
 PALEST, DARKEST = np.array([0.93, 0.76, 0.67], np.float32), np.array([0.36, 0.22, 0.16], np.float32)
 
 
-def _view(rng: Generator, portrait: Floats, size: int) -> Floats:
+def _view(rng: Generator, portrait: Floats, head: float, size: int) -> Floats:
     """An affine map that frames the head, most often closely."""
     height, width = portrait.shape[:2]
-    span = width * (rng.uniform(0.42, 0.65) if rng.random() < 0.7 else rng.uniform(0.65, 1.3))
+    span = width * head * (rng.uniform(2, 3.2) if rng.random() < 0.7 else rng.uniform(3.2, 6))
     view = cv2.getRotationMatrix2D((width / 2, height / 2), rng.normal(0, 9), size / span)
     view[:, 2] += size * rng.normal(0.5, 0.06, 2) - (width / 2, height / 2)
     view[0] *= rng.uniform(0.9, 1.3)  # a photo is squashed to a square
@@ -29,12 +31,15 @@ def _view(rng: Generator, portrait: Floats, size: int) -> Floats:
     return view
 
 
-def _figure(portrait: Floats, x: Floats, y: Floats) -> Floats:
-    """Where the sitter is: all that differs from the backdrop, and the head."""
-    backdrop = np.median(portrait[: len(portrait) // 4, :8], (0, 1))
+def _sitter(portrait: Floats) -> tuple[Floats, float]:
+    """All that differs from the backdrop, and half the head's width as a share of the picture's."""
+    backdrop = np.median(portrait[len(portrait) // 8 : len(portrait) // 2, :20], (0, 1))
     apart = cv2.blur(luma(np.abs(portrait - backdrop)), (3, 3)) > 0.13
-    figure = apart | (x * x + y * y < 0.5) | (y > 1.25 + 0.12 * x * x)
-    return blur(cv2.morphologyEx(figure.astype(np.float32), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8)), 0.8)
+    across = np.flatnonzero(apart[len(apart) * 9 // 20])
+    head = 0.46 * np.ptp(across) / SIDE if across.size else 0
+    return cv2.morphologyEx(apart.astype(np.float32), cv2.MORPH_CLOSE, np.ones((5, 5))), float(
+        np.clip(head, 0.19, 0.33)
+    )
 
 
 def _sunlight(rng: Generator, relief: Floats, steepness: float) -> Floats:
@@ -62,25 +67,28 @@ def _lit(rng: Generator, sun: Floats, sky: Floats, cover: Floats, face: Floats) 
 
 def relit_portrait(rng: Generator, portrait: Floats, background: Floats, shadowed: bool) -> Pair:
     """`portrait` is evenly lit and centred, on a plain backdrop. `background` is a square of the size wanted."""
-    size, view = len(background), _view(rng, portrait, len(background))
-    albedo = cv2.warpAffine(portrait, view, (size, size), borderMode=cv2.BORDER_REPLICATE)
     small, width = resize(portrait, SIDE, SIDE * len(portrait) // portrait.shape[1]), portrait.shape[1]
+    (figure, head), size = _sitter(small), len(background)
+    view = _view(rng, portrait, head, size)
+    albedo = cv2.warpAffine(portrait, view, (size, size), borderMode=cv2.BORDER_REPLICATE)
     y, x = (np.indices(small.shape[:2], np.float32) - np.array(small.shape[:2], np.float32)[:, None, None] / 2) / SIDE
-    x, y = x / HEAD[0], y / HEAD[1]
+    x, y = x / head, y / (HEAD_SHAPE * head)
+    figure = blur(np.maximum(figure, (x * x + y * y < 0.65) | (y > 1.25 + 0.12 * x * x)), 0.8)
     relief = np.sqrt((1.25 - x * x - 0.7 * y * y).clip(0.03)) + 0.2 * blur(luma(small), 2)
     for across, down, wide, tall, height in BUMPS:
         relief += height * np.exp(-(((x - across) / wide) ** 2) - ((y - down) / tall) ** 2)
     to_small = view * (width / size, width / size, SIDE / size)
     figure, relief, face = (
         cv2.warpAffine(plane.astype(np.float32), to_small, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
-        for plane in (_figure(small, x, y), relief, x * x + y * y < 0.5)
+        for plane in (figure, relief, x * x + y * y < 0.5)
     )
     relief = blur(relief + 0.02 * noise(rng, SIDE, 8), 1.5)
-    sunlight = _sunlight(rng, relief, SIDE * HEAD[0] * float(np.hypot(*to_small[0, :2])))
+    sunlight = _sunlight(rng, relief, SIDE * head * float(np.hypot(*to_small[0, :2])))
     cover = np.zeros((size, size), np.float32)
     if shadowed:
         shape = outline(rng, size)
-        shape = 1 - shape if rng.random() < 0.25 else shape
+        lit = np.average(1 - resize(shape, SIDE, SIDE), weights=face + 1e-6)
+        shape = 1 - shape if lit < LEAST_LIT or (lit < 1 - LEAST_LIT and rng.random() < 0.3) else shape
         cover = soften(rng, drape(rng, shape, resize(0.6 * relief, size, size)), 0.3, 3)
     figure, sunlight, face = (resize(plane, size, size) for plane in (figure, sunlight, face))
     albedo = albedo ** np.float32(GAMMA * rng.uniform(0.9, 1.4))
