@@ -16,8 +16,11 @@ from softshadow_training.errors import TrainingError
 from softshadow_training.recipe import Recipe
 
 FORMAT_VERSION = 1
+STATE, WEIGHTS = "state.pt", "weights.safetensors"
 FIXED_SETTINGS = {"start", "architecture", "seed", "frozen_blocks", "networks", "optimiser"}
 """A run cannot go on if one of these has changed."""
+CALIBRATION = {"least_peak", "least_scene_peak", "least_scene_area"}
+"""Settings of `networks` that play no part in training."""
 
 
 @dataclass
@@ -34,8 +37,11 @@ class Spent:
 
 class RunFolder:
     def __init__(self, recipe: Recipe) -> None:
-        self.path, self.settings = recipe.out, recipe.model_dump(include=FIXED_SETTINGS)
-        self.state, self.weights = self.path / "state.pt", self.path / "weights.safetensors"
+        self.path, self.settings = (
+            recipe.out,
+            recipe.model_dump(include=FIXED_SETTINGS, exclude={"networks": CALIBRATION}),
+        )
+        self.state, self.weights = self.path / STATE, self.path / WEIGHTS
         if self.weights.exists() and not self.state.exists():
             raise TrainingError(f"{self.weights}: training would overwrite it; choose another `out`")
         try:

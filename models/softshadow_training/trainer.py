@@ -13,18 +13,16 @@ from typing import Any, cast
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.utils import send_to_device
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from softshadow_plugin.engine.runtime import store
 from softshadow_training.data.stream import use_one_thread
 from softshadow_training.errors import TrainingError
 from softshadow_training.optimiser import Optimisers, freeze_blocks, has_bfloat16
 from softshadow_training.recipe import Recipe
 from softshadow_training.run import RunFolder, Spent
-from softshadow_training.start import planned, starting_model
+from softshadow_training.start import kept_start, planned, starting_model
 from softshadow_training.validation import WORDING, validate
 
 SAVE_SECONDS = 120
@@ -58,8 +56,7 @@ class Trainer:
         self.method = method(self.model, self.info, recipe).to(self.accelerator.device)
         self.weights = self.model.trained()
         self.average = {name: weight.detach().clone() for name, weight in self.weights.items()}
-        start = load_file(store.find_checkpoint(recipe.start)) if recipe.start and recipe.keep_start else {}
-        self.start = {n: w.clone() for n, w in self.average.items() if n in start and start[n].shape == w.shape}
+        self.start = kept_start(recipe, self.info, self.weights)
         self.spent, self.bad_steps = Spent(), 0
         if state := self.folder.read_state():
             _assign(self.weights, state["weights"])

@@ -6,25 +6,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scenes
-from softshadow_models.checkpoint import SHIPPED, ModelInfo
+from softshadow_models.checkpoint import ModelInfo
+from softshadow_plugin.core.arrays import to_floats
+from softshadow_plugin.core.files import read_photo, write_photo
 from softshadow_training.data import edits, lighting, pages
-from softshadow_training.data.catalogue import Catalogue
+from softshadow_training.data.catalogue import Catalogue, count_pictures
 from softshadow_training.data.pairs import Pair, match_pair, read_pair
-from softshadow_training.data.pictures import GAMMA
-from softshadow_training.data.samples import Samples
+from softshadow_training.data.pictures import GAMMA, resize
+from softshadow_training.data.samples import PAINTED, PROMPTED, Samples
 from softshadow_training.errors import TrainingError
 from softshadow_training.recipe import Recipe, Source
 
-KINDS = ["pairs", "photos", "surfaces", "pages", "photographed-pages"]
+KINDS = ["pairs", "photos", "surfaces", "pages", "photographed-pages", "portraits"]
 FREE, MASK = scenes.ground(224, 224), scenes.shadow_mask(224, 224)
 SHADED = Pair(scenes.cast(FREE, MASK), FREE, MASK)
+INFO = ModelInfo("any", 448, 448, "", takes_boxes=True)
 seeds = st.integers(0, 10**6)
 
 
-def stream(data, kinds=KINDS, seed=0):
+def stream(data, kinds=KINDS, seed=0, validation=False):
     sources = [Source(kind=kind, folder=data / "pairs" / ("" if kind == "pairs" else "free")) for kind in kinds]
     recipe = Recipe(format_version=1, out="run", start="default", steps=1, seed=seed, sources=sources)
-    return Samples(recipe, ModelInfo.read(SHIPPED["default"]))
+    return Samples(recipe, INFO, validation)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -32,21 +35,22 @@ def stream(data, kinds=KINDS, seed=0):
 @given(index=seeds)
 def test_every_kind_gives_pictures_in_range_that_removal_brightens(data, kind, index):
     sample = stream(data, [kind])[index]
-    for planes in sample:
-        assert planes.dtype == np.float32
-        assert planes.shape[1:] == (224, 224)
-        assert 0 <= planes.min() <= planes.max() <= 1.001
-    lift = (sample.truth - sample.photo).mean(0)
+    assert sample.photo.shape == sample.truth.shape == (3, INFO.working_size, INFO.working_size)
+    assert sample.mask.shape == sample.every.shape == sample.wanted.shape == (2, 224, 224)
+    assert all(planes.dtype == np.uint8 for planes in sample[:6])
+    assert 0 <= sample.box.min() <= sample.box.max() <= 1
+    lift = resize((to_floats(sample.truth) - to_floats(sample.photo)).mean(0), 224, 224)
     assert lift.mean() > -1e-3
-    assert np.abs(lift[sample.mask[0] == 0]).sum() < 0.005 * lift.size
+    asked = sample.wanted if sample.given in (PROMPTED, PAINTED) else sample.mask
+    assert np.abs(lift[asked[0] == 0]).sum() < 0.005 * lift.size
 
 
 def test_shadow_free_samples_need_no_change(data):
-    samples = stream(data)
+    samples = stream(data, validation=True)
     for catalogue in samples.catalogues:
         sample = samples.draw(catalogue, 3, shadowed=False)
-        assert not sample.mask.any()
-        np.testing.assert_allclose(sample.photo, sample.truth, atol=1e-6)
+        assert not sample.mask[0].any() and not sample.every[0].any()
+        np.testing.assert_array_equal(sample.photo, sample.truth)
 
 
 def test_a_sample_depends_on_seed_and_index_alone(data):
@@ -109,6 +113,25 @@ def test_a_scene_is_never_on_both_sides_of_the_split(data, tmp_path):
     source = Source(kind="pairs", folder=data / "pairs", scenes=tmp_path / "scenes.csv")
     sides = [[path.stem for scene in Catalogue(source, 0.1, side).scenes for path in scene] for side in (False, True)]
     assert sorted(sides) == [["0", "2"], ["1", "3"]]
+
+
+def test_scenes_may_be_named_without_extensions_but_must_name_something(data, tmp_path):
+    (tmp_path / "scenes.csv").write_text("name,scene\n0,a\n1,b\n2,a\n3,b\n")
+    source = Source(kind="pairs", folder=data / "pairs", scenes=tmp_path / "scenes.csv")
+    assert [len(scene) for scene in Catalogue(source, 0.1, False).scenes] == [2]
+    (tmp_path / "scenes.csv").write_text("name,scene\nother,a\n")
+    with pytest.raises(TrainingError, match="names none of the pictures"):
+        Catalogue(source, 0.1, False)
+
+
+def test_pairs_may_be_heic_and_of_two_formats(data, tmp_path):
+    folder = shutil.copytree(data / "pairs", tmp_path / "pairs")
+    write_photo(read_photo(folder / "shadow" / "0.png"), folder / "shadow" / "0.HEIC")
+    (folder / "shadow" / "0.png").unlink()
+    source = Source(kind="pairs", folder=folder)
+    assert count_pictures(source) == 4
+    pair = read_pair(source, folder / "shadow" / "0.HEIC", 320)
+    assert np.abs(pair.mask - scenes.shadow_mask(320, 240)).mean() < 0.03
 
 
 def test_bad_data_is_named(data, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import scenes
 from softshadow_models.checkpoint import ADD, KEEP
 from softshadow_training.clicks import choose_clicks
-from softshadow_training.losses import mask_loss, penumbra_loss, removal_loss
+from softshadow_training.losses import mask_loss, penumbra_loss, relight, removal_loss, step_loss, texture_loss
 from softshadow_training.optimiser import orthogonalise
 
 seeds = st.integers(0, 10**6)
@@ -33,6 +33,31 @@ def test_mask_and_removal_losses_are_least_at_the_truth():
     picture = true.expand(-1, 3, -1, -1)
     assert removal_loss(picture, picture) == pytest.approx(0, abs=1e-6)
     assert removal_loss(picture * 0.9, picture) > 0.01
+
+
+def test_unknown_areas_cost_nothing():
+    true, known = mask(), torch.ones(1, 1, 224, 224)
+    known[..., :112] = 0
+    logits = true.logit(1e-4)
+    assert mask_loss(logits, true, known) == mask_loss(torch.where(known > 0, logits, -logits), true, known)
+
+
+def test_the_step_loss_is_least_where_the_shadow_is_just_gone():
+    ground, shadow = torch.full((1, 3, 224, 224), 0.6), mask()
+    dark, gone, bright = (step_loss(ground * (1 + left * shadow), shadow, 0 * shadow + 1) for left in (-0.1, 0, 0.1))
+    assert min(dark, bright) > 4 * gone
+
+
+def test_the_texture_loss_charges_smearing_and_not_other_grain():
+    torch.manual_seed(0)
+    truth, other = 0.5 + 0.05 * torch.randn(2, 1, 3, 448, 448)
+    assert texture_loss(0 * truth + 0.5, truth) > 10 * texture_loss(other, truth)
+
+
+def test_an_offset_lifts_a_crushed_channel():
+    light = torch.tensor([0.7] * 3 + [0.1] * 3).view(1, 6, 1, 1)
+    assert not relight(torch.zeros(1, 3, 1, 1), light[:, :3]).any()
+    assert relight(torch.zeros(1, 3, 1, 1), light).min() > 0.1
 
 
 @given(seeds)
