@@ -47,11 +47,12 @@ class Samples(Stream[Sample[Pixels]]):
         given = AUTOMATIC if self.validation else rng.choice(len(GIVEN_SHARES), p=GIVEN_SHARES)
         truth = wish.truth if given in (PROMPTED, PAINTED) else pair.truth
         photo, truth = camera.record(rng, pair.photo, truth)
-        masks = (pair.mask, scene.known), (scene.every, scene.every_known), (wish.mask, wish.known)
         return Sample(
             photo.transpose(2, 0, 1),
             truth.transpose(2, 0, 1),
-            *(_stacked(*planes) for planes in masks),
+            mask=_stacked(pair.mask, scene.known),
+            every=_stacked(scene.every, scene.every_known),
+            wanted=_stacked(wish.mask, wish.known),
             painted=_stacked(edits.painted(rng, wish.mask) if rng.random() < 0.4 else wish.mask),
             box=wish.box,
             given=np.array(given),

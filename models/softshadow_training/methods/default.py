@@ -39,15 +39,16 @@ class Default(Method):
         answers = reduced(logits, SIDE).split(1, 1)
         truths = batch.mask, batch.every
         rounds = self._prompt(batch, features, answers[0].detach().sigmoid())
-        masks = sum(mask_loss(answer, *truth.split(1, 1)) for answer, truth in zip(answers, truths, strict=False))
-        masks += PROMPT_WEIGHT * sum(mask_loss(reduced(each, SIDE), *batch.wanted.split(1, 1)) for each in rounds)
+        masks = [mask_loss(answer, *truth.split(1, 1)) for answer, truth in zip(answers, truths, strict=False)]
+        masks += [PROMPT_WEIGHT * mask_loss(reduced(each, SIDE), *batch.wanted.split(1, 1)) for each in rounds]
         # A label's soft edges are rough, and no truth for a penumbra.
-        penumbra = sum(penumbra_loss(answer.sigmoid(), batch.mask[:, :1]) for answer in answers) * batch.has_truth
+        penumbra = (
+            torch.stack([penumbra_loss(answer.sigmoid(), batch.mask[:, :1]) for answer in answers]) * batch.has_truth
+        )
         options = torch.cat([logits[:, :1], logits[:, -1:], rounds[-1]], 1).sigmoid()
         options = torch.cat([options, enlarged(batch.painted, options.shape[-1])], 1)
-        return {"mask": masks.mean(), "penumbra": penumbra.mean() / len(answers)} | self._remove(
-            batch, features, options
-        )
+        losses = {"mask": torch.stack(masks).sum(0).mean(), "penumbra": penumbra.mean()}
+        return losses | self._remove(batch, features, options)
 
     def _prompt(self, batch: Sample[Tensor], features: list[Tensor], automatic: Tensor) -> list[Tensor]:
         """Logits after a box or one click, and after more clicks."""
