@@ -23,6 +23,8 @@ from softshadow_training.losses import (
 )
 from softshadow_training.methods.method import Method
 
+MASKS = "masks"
+"""A stage that leaves the remover out, at half the cost."""
 PROMPT_WEIGHT = 0.35
 RELIT_SHARE = 0.75
 """Of a batch, those with the most shadow. An empty mask teaches the remover nothing, and it is half the cost."""
@@ -30,7 +32,7 @@ RELIT_SHARE = 0.75
 
 class Default(Method):
     SAMPLES = Samples
-    STAGES = ("joint",)
+    STAGES = ("joint", MASKS)
 
     def forward(self, stored: Sample[Tensor]) -> dict[str, Tensor]:
         batch = Sample(*(part / 255 if part.dtype == torch.uint8 else part for part in stored))
@@ -45,9 +47,11 @@ class Default(Method):
         penumbra = (
             torch.stack([penumbra_loss(answer.sigmoid(), batch.mask[:, :1]) for answer in answers]) * batch.has_truth
         )
+        losses = {"mask": torch.stack(masks).sum(0).mean(), "penumbra": penumbra.mean()}
+        if self.stage == MASKS:
+            return losses
         options = torch.cat([logits[:, :1], logits[:, -1:], rounds[-1]], 1).sigmoid()
         options = torch.cat([options, enlarged(batch.painted, options.shape[-1])], 1)
-        losses = {"mask": torch.stack(masks).sum(0).mean(), "penumbra": penumbra.mean()}
         return losses | self._remove(batch, features, options)
 
     def _prompt(self, batch: Sample[Tensor], features: list[Tensor], automatic: Tensor) -> list[Tensor]:
