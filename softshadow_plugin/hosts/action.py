@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from .call import Call
-from .document import Area, Document, Layer, find_place
+from .document import Area, Document, Layer, Strip, find_place
 from .exchange import SETTINGS_NAME, HostError
 
 T = TypeVar("T")
@@ -23,13 +23,18 @@ def relight(document: Document, refine: bool, strength: float | None = None) -> 
     form = document.form()
     place = find_place(document, refine)
     strips, selection = place.area.strips(), document.selected() is not None
-    if strength is None:
-        strength = 1.0 if place.replaced is None else document.opacity(place.replaced)
 
     def shown(step: str, parts: Iterable[T], count: int) -> Iterator[T]:
         for done, part in enumerate(parts):
             document.show_progress(step, done / count)
             yield part
+
+    def written(path: Path, bounds: list[int]) -> Iterator[Strip]:
+        x, y, width, height = bounds
+        areas = Area(place.area.x + x, place.area.y + y, width, height).strips()
+        with path.open("rb") as file:
+            for area in shown("Adding the layer", areas, len(areas)):
+                yield Strip(area, file.read(area.width * area.height * form.pixel_bytes))
 
     try:
         with Call(SETTINGS) as call:
@@ -41,6 +46,7 @@ def relight(document: Document, refine: bool, strength: float | None = None) -> 
                 opaque=document.opaque(place),
                 selection=selection,
                 strength=strength,
+                opacity=None if place.replaced is None else document.opacity(place.replaced),
                 stored=None if place.replaced is None else document.stored(place.replaced),
             )
             if selection:
@@ -49,11 +55,9 @@ def relight(document: Document, refine: bool, strength: float | None = None) -> 
             reply = call.reply(document.show_progress)
             if reply["layer"] is None:
                 return None
-            x, y, width, height = reply["layer"]
-            strips = Area(place.area.x + x, place.area.y + y, width, height).strips()
-            with call.files.layer.open("rb") as file:
-                pixels = ((strip, file.read(strip.width * strip.height * form.pixel_bytes)) for strip in strips)
-                parts = shown("Adding the layer", pixels, len(strips))
-                return document.add(place, parts, reply["opacity"], reply["stored"])
+            repair = written(call.files.repair, reply["repair"]) if reply["repair"] else None
+            return document.add(
+                place, written(call.files.layer, reply["layer"]), repair, reply["opacity"], reply["stored"]
+            )
     except OSError as error:
         raise HostError(f"Cannot pass the photo to SoftShadow: {error}") from error

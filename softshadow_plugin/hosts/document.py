@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from .exchange import Form, HostError
 
-LAYER_NAME = "Remove Shadow"
+LAYER_NAME, REPAIR_NAME = "Remove Shadow", "Remove Shadow: Repair"
+REPAIR_MARK = '{"version": 2, "repair": true}'
+"""What is stored with a Repair layer. The edit itself is with the Dodge layer right under it."""
 Layer = Any
 """The host's own object."""
 
@@ -40,11 +42,17 @@ class Area(NamedTuple):
         return [Area(self.x, top, self.width, rows).within(self) for top in range(self.y, self.y + self.height, rows)]
 
 
+class Strip(NamedTuple):
+    area: Area
+    pixels: bytes
+
+
 class Place(NamedTuple):
     area: Area
     below: Layer
     """The new layer goes right above this one, and the photo is what shows from here down."""
     replaced: Layer | None
+    replaced_repair: Layer | None = None
 
 
 class Document(ABC):
@@ -70,7 +78,7 @@ class Document(ABC):
 
     @abstractmethod
     def stored(self, layer: Layer) -> str | None:
-        """The edit that a layer of ours was made from. None for any other layer."""
+        """The edit that a layer of ours was made from, or `REPAIR_MARK`. None for any other layer."""
 
     @abstractmethod
     def selected(self) -> Area | None:
@@ -89,10 +97,12 @@ class Document(ABC):
         """Each strip of the area, with the layers above `place.below` left out."""
 
     @abstractmethod
-    def add(self, place: Place, strips: Iterable[tuple[Area, bytes]], opacity: float, stored: str) -> Layer:
-        """Add the layer as one undo step, or nothing if `strips` raises.
+    def add(
+        self, place: Place, light: Iterable[Strip], repair: Iterable[Strip] | None, opacity: float, stored: str
+    ) -> Layer:
+        """Add the Dodge layer and any Repair layer above it as one undo step, or nothing if the strips raise.
 
-        It is clear outside the strips, and inherits the replaced layer's mask.
+        They are clear outside their strips, and inherit the replaced layer's mask. Returns the Dodge layer.
         """
 
     @abstractmethod
@@ -102,7 +112,7 @@ class Document(ABC):
 
 def find_place(document: Document, refine: bool) -> Place:
     """Refining replaces the layer that we made before, and so does removing, unless a selection asks for one more."""
-    layers, active = document.siblings()
+    layers, repairs, active = _paired(document)
     if not document.visible(layers[active]) and document.stored(layers[active]) is None:
         raise HostError("The active layer is hidden. Choose the photo's layer and try again.")
     area = _photo_area(document, layers, active)
@@ -115,8 +125,23 @@ def find_place(document: Document, refine: bool) -> Place:
     if ours is None:
         return Place(area, layers[active], None)
     if selected and not refine:
-        return Place(area, layers[ours], None)
-    return Place(area, layers[ours - 1], layers[ours])
+        return Place(area, repairs.get(ours, layers[ours]), None)
+    return Place(area, repairs.get(ours - 1, layers[ours - 1]), layers[ours], repairs.get(ours))
+
+
+def _paired(document: Document) -> tuple[list[Layer], dict[int, Layer], int]:
+    """The active layer's siblings, where a Repair layer counts as part of the one under it, whose index it gets."""
+    siblings, active = document.siblings()
+    layers: list[Layer] = []
+    repairs, index = {}, 0
+    for at, layer in enumerate(siblings):
+        if layers and document.stored(layer) == REPAIR_MARK:
+            repairs[len(layers) - 1] = layer
+        else:
+            layers.append(layer)
+        if at == active:
+            index = len(layers) - 1
+    return layers, repairs, index
 
 
 def _photo_area(document: Document, layers: list[Layer], index: int) -> Area:

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-VERSION = 1
+VERSION = 2
 POLL_SECONDS = 0.01
 SETTINGS_NAME = "engine.json"
 """Written beside the shims by the installer: the engine's command, its environment and the shared folder."""
@@ -76,6 +76,7 @@ class CallFiles:
         self.photo = folder / "photo.raw"
         self.progress = folder / "progress.json"
         self.layer = folder / "layer.raw"
+        self.repair = folder / "repair.raw"
         self.reply = folder / "reply.json"
 
 
@@ -87,7 +88,7 @@ def write_message(path: Path, **fields: Any) -> None:
 
 def read_message(path: Path) -> dict[str, Any]:
     fields: dict[str, Any] = json.loads(path.read_text("utf-8"))
-    if fields.pop("version") > VERSION:
+    if fields.pop("version") != VERSION:
         raise HostError("The plug-in and SoftShadow are different versions. Run 'softshadow install' for it again.")
     return fields
 

@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scenes
-from softshadow_models.checkpoint import ModelInfo
 from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.edit import Edit
@@ -17,32 +16,16 @@ from softshadow_plugin.core.maps import blurred, resized
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.render.layers import layers
 from softshadow_plugin.engine.session import Session
+from stand_ins import Oracle
 
 
-class Oracle:
-    """Networks that know the true gain, but only at 224 px and a little blurred."""
-
-    info = ModelInfo("oracle", 224, 224, "")
-    identity = "oracle"
-
-    def __init__(self, mask):
-        kept = scenes.cast(np.ones(3, np.float32), mask)
-        self.mask = resized(mask, (224, 224))
-        self.log_gain = blurred(-np.log(resized(kept, (224, 224))), 0.7).clip(0)
-
-    def encode(self, photo):
-        return []
-
-    def soft_masks(self, *_):
-        return self.mask[None]
-
-    def light(self, *_):
-        return self.log_gain, np.zeros_like(self.log_gain)
+def oracle(mask, side=224):
+    return Oracle(mask, -np.log(scenes.cast(np.ones(3, np.float32), mask)), side=side)
 
 
 def relit(free, mask, dtype=np.uint8, edit=None):
     pixels = from_floats(scenes.cast(free, mask), dtype)
-    return Session(Photo(pixels), Oracle(mask)).relight(edit)
+    return Session(Photo(pixels), oracle(mask)).relight(edit)
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +46,7 @@ def test_a_sharp_shadow_in_24_megapixels_leaves_no_rim(large):
         error = (result[window] - 255 * free[window]).mean(2).ravel()
         return np.abs(np.bincount(ring, error) / np.bincount(ring).clip(1)).max()
 
-    enlarged = relight.photo.pixels * np.exp(cv2.resize(Oracle(mask).log_gain, (6000, 4000)))
+    enlarged = relight.photo.pixels * np.exp(cv2.resize(oracle(mask).log_gain, (6000, 4000)))
     assert rim(enlarged) > 30
     assert rim(relight.render()) < 5
 
@@ -114,7 +97,7 @@ def test_any_shape_only_brightens_and_any_window_matches_the_whole(shape, channe
     values = (1 - 0.5 * resized(mask, shape))[..., None] * rng.uniform(0.6, 0.7, (*shape, channels))
     pixels = from_floats(values, dtype)
     edit = Edit().with_prompts(shape[::-1], boxes=[(0, 0, shape[1], shape[0])] * (seed % 2))
-    relight = Session(Photo(pixels, colour=ColourSpace(channels=channels)), Oracle(mask)).relight(edit)
+    relight = Session(Photo(pixels, colour=ColourSpace(channels=channels)), oracle(mask)).relight(edit)
     whole = relight.render()
     assert (whole.shape, whole.dtype) == (pixels.shape, pixels.dtype)
     assert (whole >= pixels).all()
@@ -131,7 +114,7 @@ def test_a_page_loses_its_ghost_and_keeps_its_print_and_fills():
         page[y : y + 12, 100:1100:7] = 0.2
     ink, fill = page[..., 0] < 0.3, page[..., 0] == 0.75
     mask = scenes.shadow_mask(1200, 900, penumbra=0.002)
-    networks = Oracle(mask)
+    networks = oracle(mask)
     networks.log_gain *= np.float32([0.93, 0.95, 0.96])
     result = Session(Photo(from_floats(scenes.cast(page, mask), np.uint8)), networks).relight().render()
     error = np.abs(result - 255 * page).max(2)

@@ -1,7 +1,10 @@
 """The plug-ins and the layered files in the real Krita and GIMP 3, against our flat export."""
 
+import json
+import shutil
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,13 +14,15 @@ from real_hosts import APP_WINDOW, stop_engines, wait_for
 from softshadow_plugin.core import icc
 from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_plugin.core.colour import ColourSpace
-from softshadow_plugin.core.edit import Edit, GivenMask
+from softshadow_plugin.core.edit import Edit, GivenMask, Kind, Stroke
 from softshadow_plugin.core.files import read_photo, spaces, write_photo
 from softshadow_plugin.core.layered import LAYERED
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.export import save_result
+from softshadow_plugin.engine.service.stored import to_text
 from softshadow_plugin.engine.session import Session
 
+VERSION_1 = Path(__file__).with_name("version-1")
 WIDTH, HEIGHT = 640, 480
 LEFT_HALF, RIGHT_HALF = (0, 0, WIDTH // 2, HEIGHT), (WIDTH // 2, 0, WIDTH // 2, HEIGHT)
 LINEAR = ColourSpace(spaces.profile_for("Linear", (1,), icc.SRGB_PRIMARIES))
@@ -196,6 +201,57 @@ def test_replacing_the_layer_is_one_undo_step(host, session):
         assert np.array_equal(host.shown(), expected)
 
 
+RETOUCHED = {
+    "strength": 1.2,
+    "strokes": (
+        Stroke(((0.2, 0.3, 1), (0.6, 0.1, 1)), 0.04, kind=Kind.DARKEN),
+        Stroke(((0.8, 0.6, 1),), 0.1, kind=Kind.LIGHTEN),
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", ["8 bits", "linear", "grey", "transparent"])
+def test_what_dodge_cannot_carry_is_a_second_layer_in_the_same_undo_step(host, session_of, kind):
+    session = session_of(kind)
+    host.load(session.photo.source.path)
+    host.trigger("remove")
+    plain = host.shown()
+    host.store(1, to_text(Edit(**RETOUCHED), (WIDTH, HEIGHT), opacity=1))
+    for _ in range(2):
+        host.activate(len(host.layers()) - 1)
+        assert host.trigger("remove") is None
+        assert [layer["dodge"] for layer in host.layers()] == [False, True, False]
+        assert_shows(host.shown(), flat(session, **RETOUCHED))
+    for step, count in ((host.undo, 3), (host.undo, 2), (host.redo, 3), (host.undo, 2)):
+        step()
+        assert len(host.layers()) == count
+    assert np.array_equal(host.shown(), plain)
+    assert len(host.stored()) == 1
+
+
+@pytest.mark.parametrize("kind", ["8 bits", "transparent"])
+@pytest.mark.parametrize("format", LAYERED)
+def test_layered_files_hold_what_dodge_cannot_carry(host, session_of, format, kind):
+    save_result(session_of(kind).relight(Edit(**RETOUCHED)), host.work / f"retouched {kind}.{format}")
+    host.load(host.work / f"retouched {kind}.{format}")
+    assert [layer["dodge"] for layer in host.layers()] == [False, True, False]
+    assert_shows(host.shown(), flat(session_of(kind), **RETOUCHED))
+
+
+def test_a_document_of_version_1_opens_whole(host):
+    path = Path(shutil.copy(VERSION_1 / f"document.{'xcf' if host.name == 'gimp' else 'kra'}", host.work))
+    host.load(path)
+    (before,) = (Edit.from_dict(json.loads(text)["edit"]) for text in host.stored())
+    assert before.clicks and before.boxes and before.strokes and before.warmth
+    host.activate(1)
+    assert host.trigger("remove") is None
+    assert len(host.layers()) == 2
+    after = Edit.from_dict(json.loads(max(host.stored(), key=len))["edit"])
+    assert after.holds_result
+    assert after.strength == pytest.approx(0.8, abs=0.003)
+    assert replace(after.without_result(), strength=0.8) == before
+
+
 def test_cancel_in_the_app_changes_nothing(host, session):
     assert host.refine("Cancel") is None
     assert len(host.layers()) == 1
@@ -213,7 +269,10 @@ def test_a_photo_without_shadow_gets_no_layer(host, session):
     host.load(host.work / "plain.png")
     message = host.trigger("remove")
     assert len(host.layers()) == 1
-    assert host.name == "gimp" or "No shadow" in message
+    if host.name == "krita":
+        assert "No shadow" in message
+    else:
+        assert host.script(1) is None  # a driver cannot read GIMP's messages, but a script is told too
 
 
 @pytest.mark.parametrize("host", ["gimp"], indirect=True)

@@ -13,11 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scenes
+import stand_ins
 from real_hosts import engines, stop_engines, wait_for
 from softshadow_installer.launching import own_command
 from softshadow_plugin.core.edit import Click, Edit
+from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.service import pixels, server
 from softshadow_plugin.engine.service.answer import answer
+from softshadow_plugin.engine.service.stored import checked_against, to_text
+from softshadow_plugin.engine.session import Session
 from softshadow_plugin.hosts import call as client
 from softshadow_plugin.hosts.call import Call
 from softshadow_plugin.hosts.exchange import Form, HostError, Spool, held, hold, write_message
@@ -30,7 +34,8 @@ REQUEST = {
     "form": {"bands": "RGBA", "sample": "uint8", "profile": ""},
     "opaque": False,
     "selection": False,
-    "strength": 1,
+    "strength": None,
+    "opacity": 1,
     "stored": None,
 }
 posix_only = pytest.mark.skipif(os.name != "posix", reason="about owners and modes")
@@ -63,7 +68,7 @@ def reply(call):
 def resumed(spool, stored):
     """The edit that the work is given."""
     edits = []
-    with hold(spool.engine_lock), calling(spool, stored=stored, strength=0.4) as call:
+    with hold(spool.engine_lock), calling(spool, stored=stored, opacity=0.4) as call:
         answer(call.files, lambda _: lambda _photo, edit, _title: edits.append(edit))
         assert reply(call) == {"layer": None}
     return edits[0]
@@ -152,9 +157,10 @@ def test_a_flatpak_starts_nothing_and_says_what_to_run(spool, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "different versions"),
+        ({"version": 1}, "different versions"),
+        ({"version": 3}, "different versions"),
         ({"size": [30_000, 30_000]}, "over the limit"),
-        ({"stored": stored([320, 240], version=2)}, "newer SoftShadow"),
+        ({"stored": stored([320, 240], version=3)}, "newer SoftShadow"),
         ({"stored": "{"}, "damaged"),
     ],
 )
@@ -168,6 +174,19 @@ def test_a_request_that_cannot_be_served_gets_one_line(spool, changes, message):
 def test_corrections_survive_scaling_but_not_cropping(spool):
     assert resumed(spool, stored([641, 480])) == Edit((Click(0.2, 0.3),), strength=0.4, warmth=0.5)
     assert resumed(spool, stored([320, 320])) == Edit(strength=0.4, warmth=0.5)
+
+
+def test_a_strength_that_is_worked_into_the_layer_is_scaled_by_its_opacity(spool):
+    assert resumed(spool, to_text(Edit(strength=1.5), (320, 240), opacity=1)).strength == pytest.approx(0.6)
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"), [(np.fliplr, False), (np.flipud, False), (lambda pixels: pixels // 2, True), (np.copy, True)]
+)
+def test_corrections_survive_toning_but_not_flipping(change, kept):
+    then = Photo(np.ascontiguousarray(change(PHOTO[..., :3])))
+    edit = Session(then, stand_ins.Darkness()).relight(Edit((Click(0.2, 0.3),))).edit
+    assert bool(checked_against(edit, Photo(PHOTO[..., :3].copy())).clicks) == kept
 
 
 @given(st.sampled_from(["uint8", "uint16", "float16", "float32"]), st.sampled_from(["RGBA", "BGRA", "YA"]), st.data())

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from softshadow_plugin import hosts
-from softshadow_plugin.hosts.document import Area, find_place
+from softshadow_plugin.hosts.document import REPAIR_MARK, Area, find_place
 from softshadow_plugin.hosts.exchange import HostError
 
 CANVAS = Area(0, 0, 100, 80)
@@ -23,7 +23,7 @@ def place(names, active, refine=False, selected=None):
         canvas=CANVAS,
         siblings=lambda: (layers, layers.index(active)),
         visible=lambda layer: layer != "hidden",
-        stored=lambda layer: "{}" if layer.startswith("ours") else None,
+        stored=lambda layer: {"ours": "{}", "repair": REPAIR_MARK}.get(layer.rstrip("12")),
         bounds=lambda layer: BOUNDS.get(layer, CANVAS),
         selected=lambda: selected,
     )
@@ -45,16 +45,23 @@ def place(names, active, refine=False, selected=None):
     ],
 )
 def test_the_layer_made_before_is_found(names, active, below, replaced):
-    assert place(names, active) == (CANVAS, below, replaced)
+    assert place(names, active) == (CANVAS, below, replaced, None)
+
+
+@pytest.mark.parametrize("active", ["photo", "ours2", "repair2"])
+def test_a_repair_layer_goes_with_the_layer_under_it(active):
+    names = "photo ours1 repair1 ours2 repair2"
+    assert place(names, active)[1:] == ("repair1", "ours2", "repair2")
+    assert place(names, active, selected=CANVAS)[1:] == ("repair2", None, None)
 
 
 def test_a_small_layer_does_not_take_over_the_photos_layer():
-    assert place("photo text ours", "text") == (BOUNDS["text"], "text", None)
+    assert place("photo text ours", "text") == (BOUNDS["text"], "text", None, None)
 
 
 def test_a_selection_adds_a_layer_unless_refining():
-    assert place("photo ours", "photo", selected=CANVAS)[1:] == ("ours", None)
-    assert place("photo ours", "photo", refine=True, selected=CANVAS)[1:] == ("photo", "ours")
+    assert place("photo ours", "photo", selected=CANVAS)[1:3] == ("ours", None)
+    assert place("photo ours", "photo", refine=True, selected=CANVAS)[1:3] == ("photo", "ours")
 
 
 def test_only_what_is_on_the_canvas_is_relit():

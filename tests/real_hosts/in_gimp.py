@@ -51,6 +51,16 @@ def trigger(entry):
     return None
 
 
+def store(index, text):
+    list(nodes())[index].attach_parasite(Gimp.Parasite.new("softshadow-edit", 1, list(text.encode())))
+
+
+def stored():
+    """The text of each edit in the document."""
+    ours = (node.get_parasite("softshadow-edit") for node in nodes() if "softshadow-edit" in node.get_parasite_list())
+    return [bytes(byte & 255 for byte in parasite.get_data()).decode() for parasite in ours]
+
+
 def script(strength):
     layer = run("remove", Gimp.RunMode.NONINTERACTIVE, strength=strength).index(1)
     return layer and layer.get_name()

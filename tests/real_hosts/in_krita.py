@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from krita import Krita, Selection
-from PyQt5.QtCore import QTimer
+from PyQt5.QtCore import QByteArray, QTimer
 from PyQt5.QtWidgets import QApplication, QMessageBox, QProgressDialog
 
 from .driver import answer
@@ -62,6 +62,17 @@ def trigger(entry):
             box.accept()
             return text
     return None
+
+
+def store(index, text):
+    name = "softshadow-" + list(nodes())[index].uniqueId().toString().strip("{}")
+    document().setAnnotation(name, "SoftShadow edit", QByteArray(text.encode()))
+
+
+def stored():
+    """The text of each edit in the document."""
+    names = (name for name in document().annotationTypes() if name.startswith("softshadow-"))
+    return [bytes(document().annotation(name)).decode() for name in names]
 
 
 def filter_menu():

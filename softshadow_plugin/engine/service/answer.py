@@ -1,6 +1,5 @@
 """Answering one call from a host."""
 
-import json
 import logging
 import time
 from collections.abc import Callable
@@ -9,16 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from softshadow_plugin.core.edit import Edit
-from softshadow_plugin.core.errors import Cancelled, EditError, SoftShadowError
+from softshadow_plugin.core.errors import Cancelled, SoftShadowError
 from softshadow_plugin.core.files.stored import Refusal, check_size
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.render.layers import layers
 from softshadow_plugin.engine.render.relight import Relight
-from softshadow_plugin.engine.service import pixels
+from softshadow_plugin.engine.service import pixels, stored
 from softshadow_plugin.hosts.exchange import CallFiles, Form, HostError, held, read_message, write_message
 
-STORED_VERSION = 1
 Work = Callable[[Photo, Edit, str], tuple[Edit, Relight] | None]
 """From a photo, its edit so far and its title to the final edit and its effect, or to None for no layer."""
 
@@ -70,35 +68,24 @@ def _reply(files: CallFiles, prepare: Callable[[Job], Work], job: Job) -> dict[s
     request = read_message(files.request)
     size, form = tuple(request["size"]), Form(**request["form"])
     check_size(*size)
-    edit = replace(_resumed(request["stored"], size), strength=request["strength"])
+    edit = Edit() if request["stored"] is None else stored.resumed(request["stored"], size, request["opacity"])
+    if request["strength"] is not None:
+        edit = replace(edit, strength=request["strength"])
     work = prepare(job)
-    if request["selection"]:
-        edit = replace(edit, mask=pixels.read_selection(files.selection, size, job))
-    elif not request["refine"]:
-        edit = replace(edit, mask=None)
-    outcome = work(pixels.read_photo(files.photo, size, form, request["opaque"], job), edit, request["title"])
+    selection = pixels.read_selection(files.selection, size, job) if request["selection"] else None
+    photo = pixels.read_photo(files.photo, size, form, request["opaque"], job)
+    edit = stored.checked_against(edit, photo)
+    if request["selection"] or not request["refine"]:
+        edit = replace(edit, mask=selection)
+    outcome = work(photo, edit, request["title"])
     if outcome is None:
         return {"layer": None}
-    edit, relight = outcome
     job.report("Making the layer")
-    made = layers(relight, job)
-    area = pixels.write_layer(made.light, files.layer, form)
-    stored = json.dumps(
-        {"version": STORED_VERSION, "size": size, "edit": replace(relight.edit, strength=edit.strength).to_dict()}
-    )
-    return {"layer": area, "opacity": edit.strength, "stored": stored}
-
-
-def _resumed(stored: str | None, size: tuple[int, int]) -> Edit:
-    if stored is None:
-        return Edit()
-    try:
-        fields = json.loads(stored)
-        if fields["version"] > STORED_VERSION:
-            raise EditError("this layer was made by a newer SoftShadow; upgrade to change it")
-        edit, (width, height) = Edit.from_dict(fields["edit"]), fields["size"]
-        same_shape = abs(width * size[1] - height * size[0]) <= max(width, height, *size)
-    except (KeyError, TypeError, ValueError) as error:
-        raise EditError("the edit stored with this layer is damaged; delete the layer and start again") from error
-    # Positions are shares of the photo, so they survive scaling but not cropping or turning.
-    return edit if same_shape else replace(edit.without_result(), clicks=(), boxes=(), mask=None, strokes=())
+    _, relight = outcome
+    light, opacity, repair = layers(relight, job)
+    return {
+        "layer": pixels.write_layer(light, files.layer, form),
+        "repair": repair and pixels.write_layer(repair.pixels, files.repair, form, repair.area),
+        "opacity": opacity,
+        "stored": stored.to_text(relight.edit, size, opacity),
+    }

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from softshadow_plugin.core import maps
 from softshadow_plugin.core.arrays import Pixels, white
 from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.edit import GivenMask
@@ -67,18 +68,22 @@ def _arriving(path: Path, shape: tuple[int, ...], sample: str, job: Job) -> Iter
             yield slice(top, top + _ROWS), strip
 
 
-def write_layer(layer: Pixels, path: Path, form: Form) -> Area:
-    """Write only the rectangle that is not black, which saves the host time and memory. Returns where it lies."""
-    as_bytes = layer.view(np.uint8).reshape(len(layer), -1)
-    start, top, length, height = cv2.boundingRect(as_bytes)
-    left, right = start // layer.strides[1], -(-(start + length) // layer.strides[1])
-    layer = layer[top : top + height, left:right]
+def write_layer(layer: Pixels, path: Path, form: Form, opaque: maps.Area | None = None) -> Area:
+    """Write only the rectangle that holds anything, which saves the host time and memory. Returns where it lies.
+
+    That is where the layer is `opaque` or, if it is so everywhere, not black.
+    """
+    marked = layer if opaque is None else opaque
+    start, top, length, height = cv2.boundingRect(marked.view(np.uint8).reshape(len(layer), -1))
+    left, right = start // marked.strides[1], maps.ceil_div(start + length, marked.strides[1])
     with path.open("wb") as file:
-        for row in range(0, height, _ROWS):
-            strip = layer[row : row + _ROWS]
+        for row in range(top, top + height, _ROWS):
+            part = slice(row, min(row + _ROWS, top + height)), slice(left, right)
             if form.bands == "YA":
-                strip = np.dstack([strip, np.full_like(strip, white(strip.dtype))])
+                strip = np.dstack([layer[part], np.full_like(layer[part], white(layer.dtype))])
             else:
-                strip = cv2.cvtColor(strip, _TO_HOST[form.bands])
+                strip = cv2.cvtColor(layer[part], _TO_HOST[form.bands])
+            if opaque is not None:
+                strip[..., -1] *= opaque[part]
             file.write(strip.astype(form.sample, copy=False).data)
     return Area(left, top, right - left, height)

@@ -103,8 +103,11 @@ class Server:
 
         def remove(photo: Photo, edit: Edit, _title: str) -> tuple[Edit, Relight] | None:
             job.report("Finding shadows")
-            relight = Session(photo, networks, job).relight(replace(edit, strength=1), job)
-            return None if relight.unchanged else (edit, relight)
+            session = Session(photo, networks, job)
+            relight = session.relight(edit, job)
+            # A layer whose opacity has been turned down to 0 is still made.
+            whole = relight if edit.strength else session.relight(replace(relight.edit, strength=1), job)
+            return None if whole.unchanged else (relight.edit, relight)
 
         return remove
 

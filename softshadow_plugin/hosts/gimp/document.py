@@ -10,7 +10,7 @@ from typing import Any
 
 from gi.repository import Babl, Gegl, Gimp
 
-from ..document import LAYER_NAME, Area, Document, Layer, Place
+from ..document import LAYER_NAME, REPAIR_MARK, REPAIR_NAME, Area, Document, Layer, Place, Strip
 from ..exchange import Form, HostError
 
 PARASITE = "softshadow-edit"
@@ -84,12 +84,35 @@ class GimpDocument(Document):
             for strip in place.area.strips():
                 yield _read(buffer, strip._replace(x=strip.x - x, y=strip.y - y), format)
 
-    def add(self, place: Place, strips: Iterable[tuple[Area, bytes]], opacity: float, stored: str) -> Layer:
+    def add(
+        self, place: Place, light: Iterable[Strip], repair: Iterable[Strip] | None, opacity: float, stored: str
+    ) -> Layer:
         self._require_unchanged(place)
-        image, area = self._image, place.area
+        image, name = self._image, place.replaced.get_name() if place.replaced else LAYER_NAME
+        layers = [self._new_layer(place.area, name, Gimp.LayerMode.DODGE, opacity, light, stored)]
+        if repair is not None:
+            layers.append(self._new_layer(place.area, REPAIR_NAME, Gimp.LayerMode.NORMAL, 1, repair, REPAIR_MARK))
+        masks = [self._mask_for(layer, place.area, place.replaced) for layer in layers]
+
+        image.undo_group_start()
+        try:
+            for old in filter(None, (place.replaced, place.replaced_repair)):
+                image.remove_layer(old)
+            for layer, mask, below in zip(layers, masks, [place.below, *layers]):  # noqa: B905 - Python 3.8
+                image.insert_layer(layer, below.get_parent(), image.get_item_position(below))
+                layer.add_mask(mask)
+                layer.set_edit_mask(False)
+            image.set_selected_layers(layers[:1])
+        finally:
+            image.undo_group_end()
+        Gimp.displays_flush()
+        return layers[0]
+
+    def _new_layer(
+        self, area: Area, name: str, mode: Any, opacity: float, strips: Iterable[Strip], stored: str
+    ) -> Layer:
         kind = Gimp.ImageType.GRAYA_IMAGE if self._grey else Gimp.ImageType.RGBA_IMAGE
-        name = place.replaced.get_name() if place.replaced else LAYER_NAME
-        layer = Gimp.Layer.new(image, name, area.width, area.height, kind, 100 * opacity, Gimp.LayerMode.DODGE)
+        layer = Gimp.Layer.new(self._image, name, area.width, area.height, kind, 100 * opacity, mode)
         buffer, format = layer.get_buffer(), self._format(layer)
         for strip, data in strips:
             buffer.set(Gegl.Rectangle.new(strip.x - area.x, strip.y - area.y, strip.width, strip.height), format, data)
@@ -105,18 +128,6 @@ class GimpDocument(Document):
         layer.set_composite_mode(Gimp.LayerCompositeMode.CLIP_TO_BACKDROP)
         layer.set_offsets(area.x, area.y)
         layer.attach_parasite(Gimp.Parasite.new(PARASITE, Gimp.PARASITE_PERSISTENT, list(stored.encode())))
-        mask = self._mask_for(layer, area, place.replaced)
-
-        image.undo_group_start()
-        try:
-            if place.replaced:
-                image.remove_layer(place.replaced)
-            image.insert_layer(layer, place.below.get_parent(), image.get_item_position(place.below))
-            layer.add_mask(mask)
-            layer.set_edit_mask(False)
-        finally:
-            image.undo_group_end()
-        Gimp.displays_flush()
         return layer
 
     def show_progress(self, step: str, share: float | None) -> None:
@@ -185,7 +196,7 @@ class GimpDocument(Document):
         """GIMP lets the user go on working meanwhile."""
         if self._image.is_valid() and self._kind_now() == self._kind:
             present = list(_all_layers(self._image.get_layers()))
-            if all(layer in present for layer in (place.below, place.replaced) if layer):
+            if all(layer in present for layer in (place.below, place.replaced, place.replaced_repair) if layer):
                 return
         raise HostError("The image changed while SoftShadow was working, so nothing was added.")
 

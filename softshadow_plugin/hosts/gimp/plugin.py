@@ -40,7 +40,7 @@ class SoftShadow(Gimp.PlugIn):  # type: ignore[misc]
         procedure.set_attribution("SoftShadow", "GPL-3.0", "2027")
         flags = GObject.ParamFlags.READWRITE
         if name == REMOVE:
-            procedure.add_double_argument("strength", "Strength", "The layer's opacity", 0, 1, 1, flags)
+            procedure.add_double_argument("strength", "Strength", "Up to 1, the layer's opacity", 0, 2, 1, flags)
         procedure.add_layer_return_value("layer", "Layer", "The new layer, if one was added", True, flags)
         return procedure
 

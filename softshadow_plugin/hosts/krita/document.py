@@ -9,20 +9,31 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from krita import InfoObject, Krita
 
-from ..document import LAYER_NAME, Area, Document, Layer, Place
+from ..document import LAYER_NAME, REPAIR_MARK, REPAIR_NAME, Area, Document, Layer, Place, Strip
 from ..exchange import TEMPLATE_NAME, Form, HostError
 from .qt import QtCore
 
 _SAMPLES = {"U8": "uint8", "U16": "uint16", "F16": "float16", "F32": "float32"}
+_PREFIX = "softshadow-"
+_set_aside: dict[str, bytes] = {}
+"""By annotation, the edits of layers that are in no document now, and that an undo may bring back."""
+
+
+class HalfDone(NamedTuple):
+    """The states that a document passes while layers are added and removed. Layers are named by their identities."""
+
+    layers: frozenset[str]
+    states: frozenset[frozenset[str]]
+    """Each is those of `layers` that are in the document."""
 
 
 class KritaDocument(Document):
-    replacement: tuple[str, str] | None = None
-    """After a replacement, the old layer's and the new layer's identities."""
+    half_done: HalfDone | None = None
+    """Set by `add`."""
 
     def __init__(self, document: Any, show_progress: Callable[[str, float | None], None]) -> None:
         document.waitForDone()
@@ -59,7 +70,8 @@ class KritaDocument(Document):
         return layer.opacity() / 255
 
     def stored(self, layer: Layer) -> str | None:
-        return bytes(self._document.annotation(_annotation(layer))).decode(errors="replace") or None
+        name = _annotation(layer)
+        return (bytes(self._document.annotation(name)) or _set_aside.get(name, b"")).decode(errors="replace") or None
 
     def selected(self) -> Area | None:
         selection = self._document.selection()
@@ -75,24 +87,44 @@ class KritaDocument(Document):
             for strip in place.area.strips():
                 yield memoryview(document.pixelData(*strip))
 
-    def add(self, place: Place, strips: Iterable[tuple[Area, bytes]], opacity: float, stored: str) -> Layer:
-        """Krita records no undo step for a layer that is not in a document yet, so it is finished first."""
+    def add(
+        self, place: Place, light: Iterable[Strip], repair: Iterable[Strip] | None, opacity: float, stored: str
+    ) -> Layer:
+        """Krita records no undo step for a layer that is not in a document yet, so each is finished first."""
         with _template(self._space) as template:
-            layer = template.topLevelNodes()[-1].duplicate()
-            layer.setName(LAYER_NAME if place.replaced is None else place.replaced.name())
-            layer.setInheritAlpha(True)
+            name = LAYER_NAME if place.replaced is None else place.replaced.name()
+            layer = self._new_layer(template, place, name, light, stored)
             layer.setOpacity(round(255 * opacity))
-            if place.replaced is not None and place.replaced.childNodes():
-                layer.setChildNodes([mask.duplicate() for mask in place.replaced.childNodes()])
-            layer.setPixelData(bytes(self.form().pixel_bytes), 0, 0, 1, 1)
-            for strip, data in strips:
-                layer.setPixelData(data, *strip)
-            self._document.setAnnotation(_annotation(layer), "SoftShadow edit", QtCore.QByteArray(stored.encode()))
-            place.below.parentNode().addChildNode(layer, place.below)
-            if place.replaced is not None:
-                self.replacement = identity(place.replaced), identity(layer)
-                place.replaced.remove()
+            new = [layer]
+            if repair is not None:
+                # It goes in first, so that no state on the way is one that deleting it by hand would give.
+                new.insert(0, self._new_layer(template, place, REPAIR_NAME, repair, REPAIR_MARK))
+                new[0].setBlendingMode("normal")
+            old = [node for node in (place.replaced, place.replaced_repair) if node is not None]
+            present = frozenset(map(identity, old))
+            keep_edits_with_their_layers(self._document, also=new)
+            states = []
+            for node in (*new, *old):
+                states.append(present)
+                present ^= {identity(node)}
+                if identity(node) in present:
+                    place.below.parentNode().addChildNode(node, place.below)
+                else:
+                    node.remove()
+            self.half_done = HalfDone(frozenset(map(identity, (*new, *old))), frozenset(states[1:]))
             self._document.waitForDone()
+        return layer
+
+    def _new_layer(self, template: Any, place: Place, name: str, strips: Iterable[Strip], stored: str) -> Layer:
+        layer = template.topLevelNodes()[-1].duplicate()
+        layer.setName(name)
+        layer.setInheritAlpha(True)
+        if place.replaced is not None and place.replaced.childNodes():
+            layer.setChildNodes([mask.duplicate() for mask in place.replaced.childNodes()])
+        layer.setPixelData(bytes(self.form().pixel_bytes), 0, 0, 1, 1)
+        for area, pixels in strips:
+            layer.setPixelData(pixels, *area)
+        _set_aside[_annotation(layer)] = stored.encode()
         return layer
 
     def show_progress(self, step: str, share: float | None) -> None:
@@ -125,6 +157,17 @@ def descendants(node: Any) -> Iterator[Any]:
         yield from descendants(child)
 
 
+def keep_edits_with_their_layers(document: Any, also: Iterable[Layer] = ()) -> None:
+    """So that a saved file holds the edits of its layers, and not of all that it ever had."""
+    wanted = set(map(_annotation, [*descendants(document.rootNode()), *also]))
+    present = {name for name in document.annotationTypes() if name.startswith(_PREFIX)}
+    for name in present - wanted:
+        _set_aside[name] = bytes(document.annotation(name))
+        document.removeAnnotation(name)
+    for name in (wanted - present) & set(_set_aside):
+        document.setAnnotation(name, "SoftShadow edit", QtCore.QByteArray(_set_aside[name]))
+
+
 def _is_layer(node: Any) -> bool:
     return node.type().endswith("layer") and node.type() != "referenceimageslayer"
 
@@ -139,7 +182,7 @@ def _above(layer: Layer) -> Iterator[Layer]:
 
 def _annotation(layer: Layer) -> str:
     """Each layer has its own, so an undo that brings back a layer finds its edit too."""
-    return f"softshadow-{identity(layer)}"
+    return _PREFIX + identity(layer)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from krita import Extension, Krita
 
 from ..action import NO_SHADOW, REFINE_LABEL, REMOVE_LABEL, relight
 from ..exchange import HostError
-from .document import KritaDocument, descendants, identity
+from .document import HalfDone, KritaDocument, descendants, identity, keep_edits_with_their_layers
 from .qt import QtCore, QtWidgets
 
 TITLE = "SoftShadow"
@@ -22,7 +22,7 @@ class Cancelled(Exception):
 class SoftShadow(Extension):  # type: ignore[misc]
     def __init__(self, parent: Any) -> None:
         super().__init__(parent)
-        self._replacements: list[set[str]] = []
+        self._half_done: list[HalfDone] = []
         self._watched: list[Any] = []
 
     def setup(self) -> None:
@@ -43,8 +43,8 @@ class SoftShadow(Extension):  # type: ignore[misc]
             document = KritaDocument(active, progress.show)
             if relight(document, refine) is None and not refine:
                 _tell(window, NO_SHADOW)
-            if document.replacement:
-                self._join_undo_steps(set(document.replacement))
+            if document.half_done:
+                self._join_undo_steps(document.half_done)
         except HostError as error:
             _tell(window, str(error))
         except Cancelled:
@@ -52,9 +52,9 @@ class SoftShadow(Extension):  # type: ignore[misc]
         finally:
             progress.close()
 
-    def _join_undo_steps(self, layers: set[str]) -> None:
-        """Krita's API cannot group adding and removing, so Undo and Redo are made to pass the state between them."""
-        self._replacements.append(layers)
+    def _join_undo_steps(self, half_done: HalfDone) -> None:
+        """Krita's API cannot group adding and removing, so Undo and Redo are made to pass the states between them."""
+        self._half_done.append(half_done)
         for name in ("edit_undo", "edit_redo"):
             action = Krita.instance().action(name)
             if action not in self._watched:
@@ -63,14 +63,21 @@ class SoftShadow(Extension):  # type: ignore[misc]
 
     def _pass_between(self, action: Any) -> None:
         document = Krita.instance().activeDocument()
-        for layers in self._replacements:
-            if _holds(document, layers):
-                self._replacements.remove(layers)
+        if document is None:
+            return
+        present = _present(document)
+        for half_done in self._half_done:
+            if (state := present & half_done.layers) in half_done.states:
+                # Triggering comes back here, for the next state on the way.
+                others = half_done._replace(states=half_done.states - {state})
+                place = self._half_done.index(half_done)
+                self._half_done[place] = others
                 action.trigger()
-                # If both are still there, the user has chosen that state in the undo history and worked on from it.
-                if not _holds(document, layers):
-                    self._replacements.append(layers)
+                # If nothing has moved, the user has chosen that state in the undo history and worked on from it.
+                if _present(document) & half_done.layers != state:
+                    self._half_done[place] = half_done
                 return
+        keep_edits_with_their_layers(document)
 
 
 class _Progress:
@@ -97,11 +104,9 @@ class _Progress:
         self._dialog.deleteLater()
 
 
-def _holds(document: Any, layers: set[str]) -> bool:
-    if document is None:
-        return False
+def _present(document: Any) -> frozenset[str]:
     document.waitForDone()
-    return layers <= set(map(identity, descendants(document.rootNode())))
+    return frozenset(map(identity, descendants(document.rootNode())))
 
 
 def _tell(window: Any, text: str) -> None:
