@@ -16,6 +16,10 @@ class Memo(Generic[P, T]):
         self._stage = stage
         self._last: tuple[object, T] | None = None
 
+    @property
+    def last(self) -> T | None:
+        return self._last[1] if self._last else None
+
     def __call__(self, job: Job, *args: P.args, **kwargs: P.kwargs) -> T:
         job.check()
         if self._last is None or self._last[0] != (args, kwargs):

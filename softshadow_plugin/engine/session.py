@@ -20,6 +20,7 @@ from softshadow_plugin.engine.render.canvas import AddedLight, Base, Smoothing, 
 from softshadow_plugin.engine.render.reduction import Reduction
 from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.engine.retouch.retouching import Retouching
+from softshadow_plugin.engine.retouch.whitening import find_whitening
 from softshadow_plugin.engine.rules import Rules
 from softshadow_plugin.engine.runtime.networks import Networks
 
@@ -46,7 +47,7 @@ class Session:
         self._find, self._relight, self._fit = Memo(find), Memo(relight), Memo(fit_lighting)
         self._outline, self._noise, self._add_light = Memo(find_outline), Memo(measure_noise), Memo(add_light)
         self._lay_out, self._adjust, self._confine = Memo(lay_out), Memo(adjust), Memo(confine)
-        self._retouch = Retouching()
+        self._retouch, self._whiten = Retouching(), Memo(find_whitening)
 
     def relight(
         self, edit: Edit | None = None, job: Job | None = None, *, in_album: bool = False, draft: bool = False
@@ -67,7 +68,10 @@ class Session:
             edit.strength,
         )
         answered = [prompt for shadow in edit.shadows for prompt in shadow.prompts]
-        return Relight(edit, layout, self._retouch(job, base, layout, edit.strokes, answered, draft))
+        retouched, whitening = self._retouch(job, base, layout, edit.strokes, answered, draft), None
+        if edit.whiten:
+            whitening = self._whiten.last if draft else self._whiten(job, retouched, edit.mask)
+        return Relight(edit, layout, retouched, whitening)
 
     def _settled(self, edit: Edit, job: Job, in_album: bool) -> Edit:
         """With the networks' answers to whatever is new in it. No later stage runs a network."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -157,6 +156,51 @@ def test_there_is_a_repair_layer_only_where_dodge_falls_short(session):
     assert area.mean() < 0.012
 
 
+def marked(shape, *parts):
+    mask = np.zeros(shape[:2], np.float32)
+    for part in parts:
+        mask[part] = 1
+    return mask
+
+
+@pytest.mark.parametrize(("dtype", "colour"), [(np.uint8, ColourSpace()), (np.uint16, LINEAR)])
+@pytest.mark.parametrize("given_as_masks", [False, True])
+def test_blend_and_heal_mend_what_they_cover_at_full_size(dtype, colour, given_as_masks):
+    free = scenes.ground(2700, 500, grain=0.02)
+    free = free / blurred(free, 12) * np.float32([0.7, 0.65, 0.6])
+    stain, line = np.s_[220:280, 370:430], np.s_[249:252, 1200:2300]
+    spoilt = free * (1 - blurred(marked(free.shape, stain), 5)[..., None] * np.float32([0.2, 0.15, 0.05]))
+    spoilt[line] *= 0.5
+    photo = Photo(from_floats(colour.from_srgb(spoilt), dtype), colour=colour)
+    blend, heal = np.s_[190:310, 340:460], np.s_[244:257, 1190:2310]
+    edit = Edit().with_prompts(photo.size, blend=marked(free.shape, blend), heal=marked(free.shape, heal))
+    if not given_as_masks:
+        along = ((1195 / 2700, 0.501, 1), (2305 / 2700, 0.501, 1))
+        edit = Edit(strokes=(dab((400 / 2700, 0.5), Kind.BLEND, 70 / 2700), Stroke(along, 6 / 2700, kind=Kind.HEAL)))
+    pixels = (
+        Session(photo, Oracle(np.zeros((8, 8), np.float32), np.zeros((8, 8, 3), np.float32))).relight(edit).render()
+    )
+    result = colour.to_srgb(to_floats(pixels))
+    for part in (stain, line):
+        assert (
+            np.abs((result - free)[part].mean((0, 1))).max() < 0.25 * np.abs((spoilt - free)[part].mean((0, 1))).max()
+        )
+    assert result[line][..., 1].std() == pytest.approx(free[line][..., 1].std(), rel=0.3)
+    away = marked(free.shape, np.s_[175:325, 325:475], np.s_[242:259, 1185:2315]) == 0
+    assert np.array_equal(pixels[away], photo.pixels[away])
+
+
+def test_whitening_evens_a_page_after_its_shadow_has_gone_and_only_inside_a_mask():
+    page = np.ones((480, 640, 3), np.float32) * np.linspace(0.7, 0.76, 640, dtype=np.float32)[:, None]
+    page[40:440:20, 40:600] = 0.15
+    session = Session(Photo(from_floats(scenes.cast(page, scenes.shadow_mask(640, 480)), np.uint8)), Darkness())
+    result = session.relight(Edit(scope="all", whiten=True)).render()
+    assert np.quantile(result[page > 0.5], 0.03) > 225
+    assert np.median(result[page < 0.5]) < 70
+    edit = Edit(whiten=True).with_prompts((640, 480), mask=marked(page.shape, np.s_[:, :320]))
+    assert np.array_equal(session.relight(edit).render()[:, 320:], session.photo.pixels[:, 320:])
+
+
 def test_calming_takes_the_relit_noise_to_the_lit_noise():
     mask, rng = scenes.shadow_mask(900, 600), np.random.default_rng(0)
     free = np.full((600, 900, 3), 0.6, np.float32)
@@ -171,14 +215,13 @@ def test_calming_takes_the_relit_noise_to_the_lit_noise():
 
 
 def test_softness_hides_an_outline_and_keeps_print_and_grain():
-    mask, rng = scenes.shadow_mask(900, 600, 0.001), np.random.default_rng(0)
+    mask, rng = scenes.shadow_mask(900, 600, 0.002), np.random.default_rng(0)
     free = np.repeat(0.7 + 0.008 * rng.standard_normal((600, 900, 1), np.float32), 3, 2)
     free[238:241] = 0.2
-    rim = (mask > 0.1) & (mask < 0.9)
     shaded = scenes.cast(free, mask)
-    photo = Photo(from_floats(shaded * (1 - 0.1 * blurred(rim.astype(np.float32), 0.7))[..., None], np.uint8))
-    session = Session(photo, Oracle(mask, np.log(free / shaded)), rules=Rules(plain_surface=False))
+    photo = Photo(from_floats(shaded, np.uint8))
+    session = Session(photo, Oracle(mask, np.log(free / shaded)), rules=Rules(plain_surface=False, edge_fitting=False))
     before, after = (session.relight(Edit(softness=amount)).render()[..., 1] - 255 * free[..., 1] for amount in (0, 1))
-    band = cv2.dilate(rim.view(np.uint8), np.ones((5, 5))) > 0
+    band = (mask > 0.001) & (mask < 0.999)
     assert np.abs(blurred(after, 1))[band].mean() < 0.5 * np.abs(blurred(before, 1))[band].mean()
     assert np.abs(after[239]).max() < np.abs(before[239]).max() + 3

@@ -241,7 +241,7 @@ def test_layered_files_hold_what_dodge_cannot_carry(host, session_of, format, ki
 def test_a_document_of_version_1_opens_whole(host):
     path = Path(shutil.copy(VERSION_1 / f"document.{'xcf' if host.name == 'gimp' else 'kra'}", host.work))
     host.load(path)
-    (before,) = (Edit.from_dict(json.loads(text)["edit"]) for text in host.stored())
+    (before,) = (Edit.from_dict(json.loads(text)["edit"]) for text in host.stored() if "points" in text)
     assert before.clicks and before.boxes and before.strokes and before.warmth
     host.activate(1)
     assert host.trigger("remove") is None

@@ -38,7 +38,11 @@ def layers(relight: Relight, job: Job | None = None) -> Layers:
 def _at_full_strength(relight: Relight) -> tuple[Relight, float]:
     """The result at a strength of 1 and the opacity that gives this one, where the strength acts as an opacity does."""
     edit, retouched = relight.edit, relight.retouched
-    if edit.strength >= 1 or edit.whiten or any(piece.tool not in (ERASE, RESTORE) for piece in retouched.retouches):
+    if (
+        edit.strength >= 1
+        or relight.whitening
+        or any(piece.tool not in (ERASE, RESTORE) for piece in retouched.retouches)
+    ):
         return relight, 1
     base = replace(retouched.base, strength=1)
     return replace(relight, retouched=Retouched(base, retouched.retouches)), edit.strength

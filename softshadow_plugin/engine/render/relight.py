@@ -21,6 +21,7 @@ from softshadow_plugin.engine.render.canvas import AddedLight, Base
 from softshadow_plugin.engine.render.reduction import Reduction
 from softshadow_plugin.engine.render.tiles import Tile, Window
 from softshadow_plugin.engine.retouch.retouching import Retouched
+from softshadow_plugin.engine.retouch.whitening import Whitening
 
 __all__ = ["Relight", "Window"]
 
@@ -37,6 +38,7 @@ class Relight:
     """Settled: it holds what the networks said, and is the one to save."""
     layout: Layout
     retouched: Retouched
+    whitening: Whitening | None = None
 
     @property
     def reduction(self) -> Reduction:
@@ -50,6 +52,8 @@ class Relight:
     def unchanged(self) -> bool:
         """Whether the result is the photo itself."""
         base = self.retouched.base
+        if self.whitening:
+            return False
         if not self.retouched.retouches and not (base.adjustment or base.confinement):
             return base.added.lighting is None or not base.strength
         return not self.retouched.on_grid.change.any()
@@ -78,7 +82,7 @@ class Relight:
         return self.layout.mask
 
     def untouched(self) -> Self:
-        return replace(self, retouched=Retouched(Base(AddedLight(self.reduction, None, ()))))
+        return replace(self, retouched=Retouched(Base(AddedLight(self.reduction, None, ()))), whitening=None)
 
     def shadow_at(self, x: float, y: float) -> Shadow | None:
         """On or off."""
@@ -122,9 +126,10 @@ class Relight:
     def pixels(self, tile: Tile) -> Pixels:
         """The tile's own array, if nothing reaches it."""
         retouched = self.retouched
-        if not retouched.touches(tile):
+        if not (self.whitening or retouched.touches(tile)):
             return retouched.base.pixels(tile)
-        return tile.changed((retouched.on_grid if tile is self.reduction.tile else retouched.canvas(tile)).change)
+        canvas = retouched.on_grid if tile is self.reduction.tile else retouched.canvas(tile)
+        return tile.changed(self.whitening.change(canvas, tile) if self.whitening else canvas.change)
 
     def each_tile(
         self,

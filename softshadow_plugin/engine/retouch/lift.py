@@ -23,7 +23,7 @@ def lifted(picture: Floats, cover: Floats, shadow: Floats, radius: float) -> Flo
         lit = (~under).astype(np.float32)
     if not (under.any() and lit.any()):
         return picture
-    tone = np.log(blurred(picture, min(max(radius / 6, 0.5), 4)) + BLACK)
+    tone = np.log(blurred(picture, min(max(radius / 12, 0.2), 3)) + BLACK)
     lit *= brightness(tone - carried(tone, lit, SIDE)) > -DARKER_GROUND
     lacking = carried(tone, lit, SIDE) - tone
     darker = brightness(lacking)

@@ -18,11 +18,11 @@ from softshadow_plugin.engine.retouch.cover import Cover
 Solver = Callable[[Floats, Floats], Floats]
 """From an (H, W, 3) picture on about sRGB's curve and the stroke's (H, W) cover to the mended picture."""
 
-MARGIN_RADII, LEAST_MARGIN = 3, 48
+MARGIN_RADII, LEAST_MARGIN = 4, 48
 BLOCK, BLOCK_RADII = 640, 8
 """A long stroke is solved at full size in blocks of this many pixels, or radii if that is more."""
 BLACK = 0.01
-"""Added to both sides of a ratio, on sRGB's scale."""
+"""The least that a ratio is taken against, on sRGB's scale."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +56,9 @@ class Underlay:
         assert overlap is not None
         return overlap[0]
 
-    def around(self, bounds: Window, radius: float) -> Window:
+    def around(self, bounds: Window, radius: float, radii: float = MARGIN_RADII) -> Window:
         left, top, right, bottom = bounds
-        margin = max(MARGIN_RADII * radius, LEAST_MARGIN)
+        margin = max(radii * radius, LEAST_MARGIN)
         return self.reduction.aligned((left - margin, top - margin, right + margin, bottom + margin))
 
 
@@ -90,7 +90,7 @@ def solved_small(under: Underlay, cover: Cover, window: Window, shrink: float, s
     before = under.picture(window, shrink)
     after = solver(before, cover.over(window, before.shape))
     before, after = map(under.own_values, (before, after))
-    return Solved(window, (after - before) / (before + np.float32(BLACK**under.reduction.guide.gamma)))
+    return Solved(window, (after - before) / np.maximum(before, np.float32(BLACK**under.reduction.guide.gamma)))
 
 
 def solved_at_full_size(job: Job, under: Underlay, cover: Cover, solver: Solver) -> Iterator[Solved]:

@@ -1,5 +1,6 @@
 """What each kind of stroke does. A new tool is a solver, or a way to lay paint, and one row of `TOOLS`."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -10,18 +11,25 @@ import numpy as np
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.edit import Kind
 from softshadow_plugin.core.job import Job
-from softshadow_plugin.core.maps import resized, scaled
+from softshadow_plugin.core.maps import ramp, resized, scaled
 from softshadow_plugin.engine.render.canvas import Canvas
+from softshadow_plugin.engine.render.tiles import Window
+from softshadow_plugin.engine.repair import blend, heal
 from softshadow_plugin.engine.retouch.cover import Cover
 from softshadow_plugin.engine.retouch.lift import lifted
-from softshadow_plugin.engine.retouch.patches import Solved, Underlay, solved_small
+from softshadow_plugin.engine.retouch.patches import Solved, Underlay, solved_at_full_size, solved_small
 
 Sample = tuple[float, float] | None
 
 STEP = 0.12
 """The log gain on sRGB values of one stroke of Lighten at full flow: a third of a stop."""
-LIFT_SIDE, LARGEST_LIFT_SIDE, LIFT_RADIUS = 192, 768, 3
-"""The Brush measures on a copy of the first size, or up to the second if that gives its radius so many pixels."""
+LIFT_SIDE, LIFT_RADIUS = 192, 6
+"""The Brush measures on a copy of this size, or on a larger one that gives its radius so many pixels."""
+MOST_PIXELS = 500_000
+"""Of the copy on which the Brush or Blend works."""
+BLEND_RADII = 1.5
+"""The margin that Blend needs."""
+EDGE = 0.02
 LIT_GROUND = 0.03
 """How far past a shadow the Brush looks for lit ground, as a share of the photo's longer side."""
 
@@ -57,6 +65,15 @@ def _lay_ratio(canvas: Canvas, ratio: Floats, cover: Floats) -> None:
     canvas.change[:] += scaled((canvas.photo + canvas.change) * ratio, cover)
 
 
+def _lay_feathered_ratio(canvas: Canvas, ratio: Floats, cover: Floats) -> None:
+    """The solver has applied the cover, so here it only keeps an enlarged ratio from reaching past the stroke."""
+    _lay_ratio(canvas, ratio, ramp(cover, zero_at=0, full_at=EDGE))
+
+
+def _lay_difference(canvas: Canvas, difference: Floats, _: Floats) -> None:
+    canvas.change[:] += difference
+
+
 def _lift(_: Job, under: Underlay, cover: Cover, __: Sample) -> Iterable[Solved]:
     """The window takes in the whole of any lifted shadow under the stroke, since the lit ground is beyond it."""
     reduction, (left, top, right, bottom) = under.reduction, cover.bounds
@@ -69,17 +86,33 @@ def _lift(_: Job, under: Underlay, cover: Cover, __: Sample) -> Iterable[Solved]
             (min(left, wide[0]), min(top, wide[1]), max(right, wide[2]), max(bottom, wide[3]))
         )
     window = under.around((left, top, right, bottom), cover.radius)
-    side = max(window[2] - window[0], window[3] - window[1])
-    shrink = side / LIFT_SIDE
-    if not under.quick:
-        shrink = max(min(shrink, cover.radius / LIFT_RADIUS), side / LARGEST_LIFT_SIDE)
-    shrink = max(shrink, 1)
+    shrink = max(window[2] - window[0], window[3] - window[1]) / LIFT_SIDE
+    shrink = max(shrink if under.quick else min(shrink, cover.radius / LIFT_RADIUS), _least_shrink(window))
 
     def solver(picture: Floats, mask: Floats) -> Floats:
         whole = lifted(picture, mask, resized(under.shadow[under.cells(window)], mask.shape), cover.radius / shrink)
         return picture + min(under.strength, 1) * (whole - picture)
 
     return [solved_small(under, cover, window, shrink, solver)]
+
+
+def _blend(_: Job, under: Underlay, cover: Cover, sample: Sample) -> Iterable[Solved]:
+    window, patch = under.around(cover.bounds, cover.radius, BLEND_RADII), None
+    if sample:
+        (x, y), reach = np.multiply(sample, under.reduction.photo.size), cover.radius / 2
+        picked = under.reduction.aligned((x - reach, y - reach, x + reach, y + reach))
+        patch = under.picture(picked, _least_shrink(picked))
+    shrink = max(_least_shrink(window), cover.radius / blend.RADIUS)
+    return [solved_small(under, cover, window, shrink, partial(blend.blend, sample=patch))]
+
+
+def _heal(job: Job, under: Underlay, cover: Cover, _: Sample) -> Iterable[Solved]:
+    return solved_at_full_size(job, under, cover, heal.heal)
+
+
+def _least_shrink(window: Window) -> float:
+    left, top, right, bottom = window
+    return max(math.sqrt((right - left) * (bottom - top) / MOST_PIXELS), 1)
 
 
 ERASE = Tool(_erase)
@@ -91,4 +124,6 @@ TOOLS = {
     Kind.ERASE: ERASE,
     Kind.LIGHTEN: Tool(partial(_expose, STEP)),
     Kind.DARKEN: Tool(partial(_expose, -STEP)),
+    Kind.BLEND: Tool(solve=_blend, lay=_lay_feathered_ratio, quick=False),
+    Kind.HEAL: Tool(solve=_heal, lay=_lay_difference, quick=False),
 }
