@@ -3,12 +3,14 @@
 import json
 
 import numpy as np
+import pytest
+from PIL import Image
 
 from album.stand_in import LIT, SCENE, SHADOW, level, put, save_edit, tag
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.sidecar import keep_original, write_sidecar
-from softshadow_plugin.engine.album import Options, Review, recipe, run_album
+from softshadow_plugin.engine.album import Options, Review, Status, recipe, run_album
 
 
 def no_networks():
@@ -70,3 +72,35 @@ def test_an_edit_without_a_result_is_listed_until_it_is_saved_again(photos, out,
     assert (outcome.review, outcome.up_to_date) == (Review.OLD_EDIT, True) and level(out / "a.png") < 110
     save_edit(photos / "a.png", Edit())
     assert run().outcomes[0].review is None and level(out / "a.png") > 120
+
+
+def test_whitening_reaches_pages_with_no_shadow(photos, out, run):
+    put(photos / "page.png", LIT)
+    run()
+    assert run(whiten=True).outcomes[0].status == Status.REMOVED and level(out / "page.png") > 230
+
+
+@pytest.mark.parametrize("tool", ["--blend", "--heal"])
+def test_a_repair_works_where_its_picture_is_white(tmp_path, photos, out, command, tool):
+    pixels, where = np.array(Image.open(put(photos / "a.png", LIT, (128, 128)))), np.zeros((128, 128), np.uint8)
+    pixels[60:68, 60:68] -= 25
+    where[56:72, 56:72] = 255
+    Image.fromarray(pixels).save(photos / "a.png")
+    Image.fromarray(where).save(mask := tmp_path / "where.png")
+    assert command(photos, "-o", out, tool, mask)[0] == 0
+    result = read_photo(out / "a.png").pixels
+    assert result[61:67, 61:67].mean() > LIT - 8 and np.array_equal(result[:40], pixels[:40])
+    assert "original" in command(photos / "a.png", "-o", mask, tool, mask, "--overwrite")[2]
+
+
+def test_a_photo_with_nothing_to_whiten_says_so(photos, run):
+    Image.new("RGB", (64, 64), (255, 255, 20)).save(photos / "a.png")
+    assert "to whiten" in run(whiten=True).outcomes[0].notes[0]
+
+
+def test_in_the_app_a_saved_edit_wins_over_the_albums_settings(photos, out, run):
+    shown = save_edit(put(photos / "edited.png"), Edit(strength=0.3))
+    run([put(photos / "plain.png")], strength=0.1, saved_edits_win=True)
+    run(strength=1.5, saved_edits_win=True)
+    assert np.array_equal(read_photo(out / "edited.png").pixels, shown) and level(out / "plain.png") > 150
+    assert [outcome.up_to_date for outcome in run(saved_edits_win=True).outcomes] == [True, False]

@@ -65,7 +65,7 @@ class Maker:
         if recipe.correction:
             edit = stored = Edit.from_dict(recipe.correction)
         else:
-            edit = self._with_options(stored or Edit(), photo)
+            edit = self._with_options(stored, photo)
         relight = Session(photo, self.networks, self.job).relight(edit, self.job, in_album=not self.single)
         if self.journal.kept and (self.correcting or self.single):
             order = replace(order, recipe=replace(recipe, correction=relight.edit.to_dict()))
@@ -82,6 +82,8 @@ class Maker:
         status = Status.UNCHANGED if relight.unchanged else Status.REMOVED
         edited = stored is not None or self.correcting
         outcome = Outcome(source, status, confidence=round(relight.confidence, 3), edited=edited)
+        if relight.edit.whiten and relight.whitening is None:
+            outcome = replace(outcome, notes=("no paper or plain backdrop was found to whiten",))
         if stored is not None:
             return outcome if stored.holds_result else replace(outcome, review=Review.OLD_EDIT)
         if relight.shadows_remain and not (self.single or self.correcting or relight.edit.boxes or relight.edit.mask):
@@ -89,7 +91,7 @@ class Maker:
         if not relight.doubtful:
             return outcome
         if self.single or self.correcting or self.options.include_doubtful:
-            return replace(outcome, notes=("the model is unsure of this result; look at it",))
+            return replace(outcome, notes=(*outcome.notes, "the model is unsure of this result; look at it"))
         return replace(outcome, status=Status.DOUBTFUL, review=None)
 
     def check_sidecar(self, original: Original, saved: Sidecar | None) -> None:
@@ -106,10 +108,10 @@ class Maker:
                 return True
         return False
 
-    def _with_options(self, edit: Edit, photo: Photo) -> Edit:
+    def _with_options(self, saved: Edit | None, photo: Photo) -> Edit:
         options = self.options
-        edit = edit.with_prompts(photo.size, options.clicks, options.keep, options.boxes, **self.masks)
-        return replace(edit, **options.settings)
+        edit = (saved or Edit()).with_prompts(photo.size, options.clicks, options.keep, options.boxes, **self.masks)
+        return edit if saved and options.saved_edits_win else replace(edit, **options.settings)
 
     def write_result(self, task: Task, made: Made) -> Outcome:
         assert made.relight.photo.source is not None
@@ -117,7 +119,7 @@ class Maker:
         if not changed and task.format in (None, own) and not made.order.recipe.stripped:
             return self._write(task, made, task.copy, Kind.RESULT, own, lambda path: _copy(task.source, path))
         format = task.format or (own if own in WRITABLE and task.result == task.copy else result_format(task.source))
-        notes = list(made.outcome.notes)
+        notes = []
         if not task.format and format != own:
             notes.append(f"{own.upper()} is not written, so the result is a lossless {FORMATS[format].label}")
         relight = made.relight if changed else made.relight.untouched()
@@ -158,7 +160,7 @@ class Maker:
         except OSError as error:
             raise write_error(path, error) from error
         with self.ownership.writing(path, [task.source], made.order, record, self.job) as partial:
-            outcome = replace(outcome, output=path, notes=tuple(write(partial)))
+            outcome = replace(outcome, output=path, notes=(*outcome.notes, *write(partial)))
             copy_time(task.source, partial)
         return outcome
 

@@ -30,6 +30,8 @@ class Options:
     """`spoiling` or `all`. None takes the saved edit's, else `spoiling`."""
     whiten: bool = False
     """False takes the saved edit's."""
+    saved_edits_win: bool = False
+    """Those three are for the photos with no saved edit, as in the app. Such a run corrects no single photo."""
     model: str | Path = "default"
     """Which model the networks are, so that results of another one are made again."""
     include_doubtful: bool = False

@@ -23,16 +23,20 @@ _VERSION_1_FORMATS = (None, "jpg", "png", "tiff", "webp", "avif", "heic", "psd",
 class Recipes:
     def __init__(self, options: Options, *, single: bool, singled_out: bool) -> None:
         """Photos are `singled_out` when they are named by themselves, apart from the rest of their album."""
-        self._options, self._single, self._singled_out = options, single, singled_out
-        self.correcting = singled_out and options.corrects
+        self._options, self._single = options, single
+        self._singled_out = singled_out and not options.saved_edits_win
+        self.correcting = self._singled_out and options.corrects
 
     def of(self, original: Original, earlier: Record | None) -> Recipe:
         """`earlier` is the result that is in the photo's place now."""
-        recipe = replace(self._shared, sidecar=sidecar_digest(original.path))
+        options, sidecar = self._options, sidecar_digest(original.path)
+        settings = {} if sidecar and options.saved_edits_win else options.settings
+        request = text_digest(_prompts(options), self._masks, settings, options.include_doubtful, self._single)
+        recipe = Recipe(text_digest(ENGINE_VERSION, self._model), request, sidecar, stripped=options.strip_metadata)
         if self.correcting:
             # Correcting one photo must not bring its place back into a folder that was made for sharing.
             return replace(recipe, stripped=recipe.stripped or bool(earlier and earlier.recipe.stripped))
-        if self._singled_out and self._options.overwrite:
+        if self._singled_out and options.overwrite:
             return recipe
         results = [earlier] if earlier and earlier.source != original.key else original.results()
         last = results[0].recipe if results else Recipe()
@@ -58,11 +62,8 @@ class Recipes:
         return record.recipe.request in self._automatic
 
     @cached_property
-    def _shared(self) -> Recipe:
-        options = self._options
-        masks = {name: file_digest(path) for name, path in options.mask_files.items()}
-        request = text_digest(_prompts(options), masks, options.settings, options.include_doubtful, self._single)
-        return Recipe(text_digest(ENGINE_VERSION, self._model), request, stripped=options.strip_metadata)
+    def _masks(self) -> dict[str, str]:
+        return {name: file_digest(path) for name, path in self._options.mask_files.items()}
 
     @cached_property
     def _model(self) -> str:
