@@ -102,11 +102,18 @@ def test_views(user, qtbot):
     assert tinted.red() - tinted.green() > 80 > plain.red() - plain.green()
 
 
-def test_at_actual_size_the_screen_holds_the_exported_pixels(launch, shadowed, tmp_path):
+def test_at_actual_size_the_screen_holds_the_exported_pixels_after_any_stroke(launch, shadowed, tmp_path):
     noise = np.random.default_rng(0).integers(0, 20, (1500, 2000, 3), np.uint8)
     Image.fromarray(np.asarray(shadowed.resize((2000, 1500))) + noise).save(tmp_path / "large.bmp")
     user = launch().open(tmp_path / "large.bmp")
     user.keys("Ctrl+1")
+    for key, y in zip("LEBD", (0.35, 0.42, 0.5, 0.6), strict=True):
+        user.settle().keys(key)
+        user.drag((0.35, y), (0.4, y), release=False)
+        for x in (0.45, 0.5):
+            user.settle().qtbot.mouseMove(user.canvas, user.at((x, y)))
+        user.qtbot.mouseRelease(user.canvas, LEFT, pos=user.at((0.5, y)))
+    user.keys("H")
     shown = user.screen()
     left, top = (round(-side) for side in (user.canvas.viewport.rect.x(), user.canvas.viewport.rect.y()))
     assert np.array_equal(shown, user.result()[top : top + shown.shape[0], left : left + shown.shape[1]])

@@ -9,6 +9,7 @@ from PyQt6.QtCore import QPoint, QPointF, Qt
 from PyQt6.QtGui import QColorSpace, QNativeGestureEvent, QPointingDevice, QWheelEvent
 from PyQt6.QtWidgets import QApplication
 
+from softshadow_gui.state.damage import within
 from softshadow_gui.state.display import display_space, to_image
 from softshadow_gui.state.history import MOST_STEPS, History
 from softshadow_gui.state.viewport import Viewport
@@ -79,6 +80,21 @@ def test_history_is_a_list_with_a_cursor(steps):
             if edit != edits[at]:
                 edits, at = [*edits[: at + 1], edit], at + 1
         assert history.edit == edits[at]
+
+
+windows = st.tuples(*[st.integers(-50, 50)] * 2, *[st.integers(1, 90)] * 2).map(
+    lambda w: (*w[:2], w[0] + w[2], w[1] + w[3])
+)
+
+
+@given(windows, windows, st.integers(1, 7))
+def test_what_is_drawn_again_holds_the_change_and_lines_up_with_the_picture(changed, seen, step):
+    def pixels(window):
+        return {(x, y) for x in range(window[0], window[2]) for y in range(window[1], window[3])} if window else set()
+
+    part = within(changed, seen, step)
+    assert pixels(changed) & pixels(seen) <= pixels(part) <= pixels(seen)
+    assert not part or (part[0] - seen[0]) % step == (part[1] - seen[1]) % step == 0
 
 
 def test_history_is_bounded():

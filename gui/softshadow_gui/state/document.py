@@ -1,7 +1,7 @@
 """An open photo, its edit, and the result that follows the edit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 from PyQt6.QtCore import QObject, pyqtSignal
@@ -26,6 +26,8 @@ class Outcome:
     relight: Relight
     draft: bool = False
     """It was made during a drag, without the slow steps, so it is only for looking at."""
+    painting: bool = False
+    """That drag draws the last stroke."""
 
 
 class _NoNetworks(SoftShadowError):
@@ -176,7 +178,8 @@ class Document(QObject):
         if outcome is None:
             self._give_up()
             return
-        self.outcome = outcome
+        painting = outcome.draft and len(asked.strokes) > len(self.history.edit.strokes)
+        self.outcome = replace(outcome, painting=painting)
         if not outcome.draft:
             self._settle(asked, outcome.edit)
         self._model.pass_on_warnings()

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from PyQt6.QtCore import QObject, QTimer, pyqtSignal
-from PyQt6.QtGui import QColorSpace, QImage
+from PyQt6.QtGui import QColorSpace, QImage, QPainter
 
+from softshadow_gui.state.damage import damage, within
 from softshadow_gui.state.display import overlay, to_image
 from softshadow_gui.state.document import Document, Outcome
 from softshadow_gui.state.lane import Lane
@@ -16,9 +17,10 @@ from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.render.reduction import Reduction
 from softshadow_plugin.engine.render.relight import Window
 
-QUICK_PIXELS = 4_000_000
+QUICK_PIXELS = 3_000_000
 """This much of the photo is rendered fast enough to follow a drag. More waits for the user to pause."""
 REST_MS = 200
+NOTHING = 0, 0, 0, 0
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,8 @@ class Order:
     display: QColorSpace
     tinted: bool = False
 
-    @property
-    def quick(self) -> bool:
-        left, top, right, bottom = self.window
-        return (right - left) * (bottom - top) <= QUICK_PIXELS
+    def frames_as(self, other: "Order") -> bool:
+        return (self.window, self.shrink, self.display) == (other.window, other.shrink, other.display)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Pictures(QObject):
         self._detail: Picture | None = None
         self._ordered_overview: Order | None = None
         self._ordered_detail: Order | None = None
+        self._keeps_up = False
+        """Whether the detail that was ordered comes quickly."""
         self._reduction: Reduction | None = None
         self._wanted: tuple[Viewport, QColorSpace, bool] | None = None
         self._overviews, self._details = Lane(document.failed.emit), Lane(document.failed.emit)
@@ -66,7 +68,7 @@ class Pictures(QObject):
     def detail(self) -> Picture | None:
         """Close up, one that lags a moment is better than a blur. Further out the overview is sharp enough."""
         detail, ordered = self._detail, self._ordered_detail
-        if detail and ordered and (detail.order.outcome is ordered.outcome or (detail.order.quick and ordered.quick)):
+        if detail and ordered and (detail.order.outcome is ordered.outcome or self._keeps_up):
             return detail
         return None
 
@@ -102,21 +104,30 @@ class Pictures(QObject):
         sharp = None
         if cell and cell > 1 and viewport.zoom * cell > 1.05:
             sharp = Order(outcome, viewport.visible, shrink, display)
-        hidden_draft = outcome and outcome.draft and sharp and sharp.quick and not tinted
+        if sharp != self._ordered_detail:
+            self._order_detail(sharp)
+        hidden_draft = outcome and outcome.draft and self._keeps_up and self._detail and not tinted
         if whole != self._ordered_overview and not hidden_draft:
             self._ordered_overview = whole
             self._overviews.cancel(running=False)
             self._overviews.run(lambda _: self._make_overview(whole), self._take_overview)
-        if sharp != self._ordered_detail:
-            last, self._ordered_detail = self._ordered_detail, sharp
-            self._rest.stop()
-            self._details.cancel(running=not (sharp and sharp.quick and last and last.quick))
-            if not sharp:
-                self._detail = None
-            elif sharp.quick:
-                self._start_detail()
-            else:
-                self._rest.start(REST_MS)
+
+    def _order_detail(self, order: Order | None) -> None:
+        last, kept_up, stale = self._detail, self._keeps_up, None
+        if order and order.outcome and last and last.order.outcome and order.frames_as(last.order):
+            changed = damage(last.order.outcome, order.outcome)
+            stale = changed and (within(changed, order.window, order.shrink) or NOTHING)
+        self._ordered_detail, self._keeps_up = order, bool(order and _area(stale or order.window) <= QUICK_PIXELS)
+        self._rest.stop()
+        self._details.cancel(running=not (kept_up and self._keeps_up))
+        if not order:
+            self._detail = None
+        elif last and stale:
+            self._details.run(lambda job: self._patch_detail(last, order, stale, job), self._take_detail)
+        elif self._keeps_up:
+            self._start_detail()
+        else:
+            self._rest.start(REST_MS)
 
     def _start_detail(self) -> None:
         if order := self._ordered_detail:
@@ -151,19 +162,30 @@ class Pictures(QObject):
             return Picture(order, original, original)
         return Picture(order, original, self._image(order.outcome.relight.render(order.window, job), alpha, order))
 
+    def _patch_detail(self, last: Picture, order: Order, stale: Window, job: Job) -> Picture:
+        (left, top, right, bottom), result = stale, last.result
+        if order.outcome and _area(stale):
+            alpha = None if self._photo.alpha is None else self._photo.alpha[top:bottom, left:right]
+            patch, result = self._image(order.outcome.relight.render(stale, job), alpha, order), result.copy()
+            with QPainter(result) as painter:
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+                painter.drawImage(
+                    (left - order.window[0]) // order.shrink, (top - order.window[1]) // order.shrink, patch
+                )
+        return Picture(order, last.original, result)
+
     def _image(self, pixels: Pixels, alpha: Pixels | None, order: Order) -> QImage:
         alpha = None if alpha is None else _shrunk(alpha, order.shrink)
         return to_image(np.atleast_3d(_shrunk(pixels, order.shrink)), alpha, self._photo.colour, order.display)
 
 
 def _same_original(last: Picture | None, order: Order) -> QImage | None:
-    if last and (last.order.window, last.order.shrink, last.order.display) == (
-        order.window,
-        order.shrink,
-        order.display,
-    ):
-        return last.original
-    return None
+    return last.original if last and last.order.frames_as(order) else None
+
+
+def _area(window: Window) -> int:
+    left, top, right, bottom = window
+    return (right - left) * (bottom - top)
 
 
 def _shrunk(pixels: Pixels, by: int) -> Pixels:
