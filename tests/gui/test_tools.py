@@ -91,6 +91,67 @@ def test_lit_ground_follows_lighten_and_darken_before_the_release(user, key, sig
     assert sign * (user.sees(SPOT) - before) > 4 and not user.window.document.history.undo_name
 
 
+def test_blend_takes_a_stain_away_and_matches_a_picked_patch(launch, plain):
+    def stain(ground):
+        scenes.around(ground, SPOT, 0.025)[:] *= (1, 0.85, 0.7)
+
+    user = launch().open(plain(stain))
+    truth, stained = 255 * scenes.ground(640, 480), user.result()
+    user.keys("M", "]", "]")
+    user.drag((0.5, 0.2), (0.54, 0.2))
+    errors = [abs(scenes.around(picture - truth, SPOT, 0.02)).mean() for picture in (stained, user.result())]
+    assert errors[1] < 0.4 * errors[0] and user.edit.strokes[0].sample is None
+    user.window.panel.tool.pick.click()
+    user.click((0.8, 0.8))
+    user.drag((0.5, 0.2), (0.54, 0.2))
+    assert user.edit.strokes[1].sample == pytest.approx((0.8, 0.8), abs=0.01)
+
+
+def test_heal_fills_a_line_and_leaves_no_trail(launch, plain):
+    def line(ground):
+        ground[95:98, 280:380] = 0.2
+
+    user = launch().open(plain(line))
+    user.keys("J")
+    user.drag((0.42, 0.201), (0.61, 0.201))
+    assert user.result()[96, 285:375].min() > 110
+    user.screen()
+    assert user.canvas.overlay.trail is None
+
+
+def test_calm_takes_the_relit_noise_down(launch, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 3, (480, 640, 3))
+    shadowed = 255 * scenes.cast(scenes.ground(640, 480, grain=0), scenes.shadow_mask(640, 480)) + noise
+    Image.fromarray(shadowed.astype(np.uint8)).save(tmp_path / "noisy.png", compress_level=1)
+    user = launch().open(tmp_path / "noisy.png")
+
+    def grain():
+        return np.diff(scenes.around(user.result(), FIRST).astype(float), axis=0).std()
+
+    before = grain()
+    user.slider("calm").setValue(100)
+    assert grain() < 0.8 * before
+
+
+def test_whiten_makes_a_page_white_and_says_where_there_is_none(launch, plain):
+    def page(ground):
+        ground[:] = (0.72, 0.7, 0.64)
+        ground[200:400:20, 100:540] = 0.1
+
+    def colours(ground):
+        ground *= np.random.default_rng(0).uniform(0, 1, (12, 16, 3)).repeat(40, 0).repeat(40, 1)
+
+    user = launch().open(plain(page))
+    before, whiten = user.sees(LIT), user.window.panel.adjustments.whiten
+    whiten.click()
+    assert user.sees(LIT) > 230 > before
+    user.keys("W")
+    assert not whiten.isChecked() and user.sees(LIT) == before
+    user = launch().open(plain(colours))
+    user.keys("W")
+    assert user.settle().window.notice.title.text() == Verdict.NO_PAPER.value
+
+
 def test_a_click_carries_the_zoom_and_its_pin_leaves_the_place_bare(user):
     user.keys("K")
     user.canvas.zoom_by(3, user.at(LIT).toPointF())

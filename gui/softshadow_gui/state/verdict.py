@@ -11,6 +11,7 @@ class Verdict(Enum):
     NONE_FOUND = "No shadow found."
     MISSED = "No shadow found there."
     ALL_KEPT = "Shadows were found, but none spoils the photo."
+    NO_PAPER = "No paper or plain backdrop found."
     NO_STRENGTH = "Strength is 0, so the shadows stay."
     UNCHANGED = "Nothing is changed."
     DOUBTFUL = "This one was hard to judge. Hold O to check it against the original."
@@ -29,6 +30,8 @@ def verdict(document: Document) -> Verdict | None:
         return Verdict.NO_STRENGTH
     if _missed(document):
         return Verdict.MISSED
+    if edit.whiten and relight.whitening is None:
+        return Verdict.NO_PAPER
     if relight.unchanged:
         if not edit.shadows:
             return Verdict.NONE_FOUND

@@ -17,9 +17,17 @@ MARGIN = 24
 ADVICE = {
     Verdict.NONE_FOUND: ("If you see one, show SoftShadow where.", ("Click It", "Box It", "Paint It")),
     Verdict.MISSED: ("Zoom in and try again, or paint over it.", ("Paint It", "Blend It")),
+    Verdict.NO_PAPER: ("So Whiten changes nothing. You can lighten by hand.", ("Lighten",)),
     Verdict.ALL_KEPT: ("They are kept unless you say otherwise.", ("Remove All", "Pick Some")),
 }
-TOOL_FOR = {"Click It": "Remove", "Box It": "Box", "Paint It": "Brush", "Blend It": "Blend", "Pick Some": "Switch"}
+TOOL_FOR = {
+    "Click It": "Remove",
+    "Box It": "Box",
+    "Paint It": "Brush",
+    "Blend It": "Blend",
+    "Pick Some": "Switch",
+    "Lighten": "Lighten",
+}
 
 
 class Notice(QFrame):
