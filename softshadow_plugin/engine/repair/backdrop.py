@@ -1,21 +1,23 @@
 """Finding the paper or plain backdrop in a picture whose longer side is 640 pixels."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.maps import Area, brightness, dilate, erode, label_components
+from softshadow_plugin.core.maps import Area, blurred, brightness, dilate, erode, hysteresis_threshold, label_components
 from softshadow_plugin.engine.repair.membrane import membrane
 from softshadow_plugin.engine.repair.surfaces import local_range
 
 EDGE = 0.035
 """The range of log values within three pixels from which a pixel is on an edge."""
+HUE_EDGE = 0.05
+"""The same for red over blue within seven pixels, since files blur colour."""
 LEAK = 3
 """A gap in an edge up to twice this wide does not join the areas on its two sides."""
-SMALLEST_PART, LEAST_AREA = 0.002, 0.12
-"""Shares of the picture: of an area that is looked at, and of the whole surface."""
+SMALLEST_PART, LEAST_AREA = 0.002, 0.08
+"""Shares of the picture: of an area that is looked at, and of a page."""
+CANDIDATES = 3
+"""So many of the areas, the largest and brightest, are tried."""
 DARKEST = 0.3
 OUTSHONE = 0.3
 """Where much of the picture is brighter than a surface by this, in log values, the surface is not white."""
@@ -25,8 +27,8 @@ MOST_CAST, MOST_CAST_ON_PAPER = 0.36, 0.6
 """The range of the log channels past which a surface is coloured, and not white under coloured light."""
 INK, LEAST_PRINT = 0.15, 0.01
 """Print is darker than its paper by the first, in log values, and covers at least the second as a share of it."""
-MOST_TEXTURE = 0.02
-"""A plain surface's median depth of fine marks, in log values."""
+MOST_TEXTURE, BARE = 0.045, 0.15
+"""The range of log values within three pixels on a plain surface, and the share of a page that is as bare."""
 LEAST_SOLIDITY = 0.9
 """A page's outline fills this share of the four-sided figure around it."""
 LEAST_PAPER = 0.45
@@ -35,36 +37,34 @@ LEAST_BORDER, NEAR_BORDER = 0.45, 0.15
 """A backdrop has this share of the picture's border and, unlike a sky or a road, comes near its top and foot."""
 SAME_TONE, SAME_HUE, OTHER_LIGHT = 0.05, 0.1, 0.3
 """Differences in log values: of a part that is only fenced off, and of one that is lit differently."""
-OTHER_HUE = 0.12
-"""What is this far from a backdrop's hue is a product, even with no edge to it."""
+OTHER_HUE = 0.1
+"""The deviation of log channels from a backdrop's that marks a product with no edge to it."""
+MOST_COLOURED = 0.12
+"""A backdrop with a larger share of other hues is not plain."""
 PENUMBRA = 10
 """Half the width of the widest edge between two parts that is taken as shading."""
 
 
-@dataclass(frozen=True, eq=False)
-class Backdrop:
-    area: Area
-    is_page: bool
-
-
-def find_backdrop(tone: Floats, marks: Floats) -> Backdrop | None:
-    """`tone` is the log picture with its print closed over, and (H, W) `marks` how much darker the picture is."""
-    flat, light = local_range(tone) < EDGE, brightness(tone)
-    parts = _parts(flat)
-    pale = [part for part in parts if _is_pale(tone[part], _has_print(marks[part]))]
-    for main in sorted(pale, key=lambda part: -float(np.exp(3 * tone[part]).sum()))[:3]:
-        printed = _has_print(marks[main])
-        area = _joined(main, parts, tone, marks, printed)
-        if area.mean() < LEAST_AREA or (not printed and np.median(marks[area]) > MOST_TEXTURE):
+def find_backdrop(picture: Floats, tone: Floats) -> Area | None:
+    """Both are logarithms, and `tone` is the picture with its print closed over."""
+    marks, bare = brightness(tone - picture), local_range(picture) < MOST_TEXTURE
+    light, hue = brightness(tone), blurred(tone[..., 0] - tone[..., 2], 1.5)
+    flat = (local_range(tone) < EDGE) & (dilate(hue, 3) - erode(hue, 3) < HUE_EDGE)
+    parts, highlights = _parts(flat), np.quantile(light, 0.95)
+    for main in sorted(parts, key=lambda part: -float(np.exp(3 * light[part]).sum()))[:CANDIDATES]:
+        if highlights - np.quantile(light[main], 0.9) > OUTSHONE:
             continue
-        if np.quantile(light, 0.95) - np.quantile(light[area], 0.9) > OUTSHONE:
-            continue
-        if printed and _is_sheet(area):
-            return Backdrop(_with_shading(_opened_out(area, flat), tone), is_page=True)
-        blank_sheet = _is_sheet(area) and area[len(area) // 2, area.shape[1] // 2] and not _border(area).any()
-        if _is_pale(tone[area], False) and (blank_sheet or _surrounds(area)):
-            area = _with_shading(_opened_out(area, flat), tone)
-            return Backdrop(area & (_hue_apart(tone, area) < OTHER_HUE), is_page=False)
+        if has_print(marks[main]) and _is_pale(tone[main], printed=True):
+            area = _joined(main, parts, tone, marks, printed=True)
+            if bare[area].mean() > BARE and _is_sheet(area):
+                return _with_shading(_opened_out(area, flat), tone)
+        if bare[main].mean() > 0.5 and _is_pale(tone[main], printed=False):
+            area = _joined(main, [part for part in parts if bare[part].mean() > 0.5], tone, marks, printed=False)
+            if _surrounds(area) or (_is_sheet(area) and not _border(area).any()):
+                area = _with_shading(_opened_out(area, flat), tone)
+                coloured = _of_other_hue(tone, area)
+                if coloured.sum() < MOST_COLOURED * area.sum():
+                    return area & ~coloured
     return None
 
 
@@ -74,7 +74,7 @@ def _parts(flat: Area) -> list[Area]:
     return [labels == label for label in np.flatnonzero(sizes >= SMALLEST_PART * flat.size) if label]
 
 
-def _has_print(marks: Floats) -> bool:
+def has_print(marks: Floats) -> bool:
     return bool((marks > INK).mean() > LEAST_PRINT)
 
 
@@ -87,8 +87,9 @@ def _is_pale(tones: Floats, printed: bool) -> bool:
     return bool(np.ptp(colour) < MOST_CAST and colour[2] - colour[0] < SKY_BLUE)
 
 
-def _hue_apart(tone: Floats, area: Area) -> Floats:
-    return (tone - np.median(tone[area], 0)).std(2)
+def _of_other_hue(tone: Floats, area: Area) -> Area:
+    apart = (tone - np.median(tone[area], 0)).std(2) * area
+    return dilate(hysteresis_threshold(apart, 0.6 * OTHER_HUE, OTHER_HUE), 2) > 0
 
 
 def _border(area: Area) -> Area:
@@ -101,20 +102,22 @@ def _joined(main: Area, parts: list[Area], tone: Floats, marks: Floats, printed:
     for part in parts:
         apart = difference[part].mean(0)
         if _border(part).any():
-            same = abs(apart.mean()) < OTHER_LIGHT or (printed and _has_print(marks[part]))
+            same = abs(apart.mean()) < OTHER_LIGHT or (printed and has_print(marks[part]))
             area |= part & (same and apart.std() < SAME_HUE)
-        elif printed and _has_print(marks[part]):
+        elif printed and has_print(marks[part]):
             area |= part & (np.abs(apart).max() < SAME_TONE)
     return area
 
 
 def _is_sheet(area: Area) -> bool:
-    """Whether it has a page's outline, whatever is printed on it."""
+    """Whether it has a page's outline, whatever is printed on it, and lies over the picture's middle."""
     whole = erode(dilate(area.view(np.uint8), PENUMBRA), PENUMBRA)
     outline = max(cv2.findContours(whole, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
     hull = cv2.convexHull(outline)
     figure = cv2.contourArea(cv2.approxPolyN(hull, 4) if len(hull) > 4 else hull)
-    return cv2.contourArea(outline) > LEAST_SOLIDITY * figure and bool(whole.sum() > LEAST_PAPER * figure)
+    central = cv2.pointPolygonTest(hull, (area.shape[1] / 2, area.shape[0] / 2), False) > 0
+    filled = cv2.contourArea(outline) > LEAST_SOLIDITY * figure and whole.sum() > LEAST_PAPER * figure
+    return bool(central and filled and figure > LEAST_AREA * area.size)
 
 
 def _surrounds(area: Area) -> bool:
