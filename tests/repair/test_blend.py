@@ -60,3 +60,18 @@ def test_a_sample_gives_the_colour_where_all_around_is_stained():
     before = stained(truth, np.ones_like(mask))
     assert error(blend(before, mask), before, mask == 1) < 1.5
     assert error(blend(before, mask, truth[20:50, 185:215]), truth, mask == 1) < 4
+
+
+def test_a_faint_ghost_goes_from_a_plain_wall_and_a_pattern_that_is_all_around_stays():
+    wall, mask, outline = surface(grain=0.003), stroke(PATH, 60), stroke(PATH, 30, 0.1) - stroke(PATH, 23, 0.1)
+    before = stained(wall, outline, (0.93, 0.93, 0.93))
+    assert error(blend(before, mask), wall, outline > 0) < 0.4 * error(before, wall, outline > 0)
+    striped = stained(wall, np.float32(np.indices(mask.shape)[1] % 20 < 6), (0.93, 0.93, 0.93))
+    assert error(blend(striped, mask), striped, mask > 0) < 1.5
+
+
+def test_a_steep_fall_of_light_is_one_surface():
+    truth, stain = surface(grain=0.005), stroke([(100, 150), (300, 150)], 30)
+    truth *= np.linspace(0.25, 1.2, 400, dtype=np.float32)[:, None]
+    before = stained(truth, stain)
+    assert error(blend(before, stroke([(100, 150), (300, 150)], 50)), truth, stain > 0) < 3

@@ -42,3 +42,10 @@ def test_an_object_nearby_is_not_copied_in():
     for centre in [(140, 150), (260, 150), (200, 90), (200, 210)]:
         truth = stained(truth, stroke([centre], 10), (0.2, 0.2, 0.2))
     assert np.abs(heal(truth, mask) - truth).max() < 0.2
+
+
+def test_a_stroke_along_part_of_an_outline_does_not_draw_it_again():
+    truth, line = surface(), stroke([(0, 100), (400, 200)], 3)
+    after = heal(stained(truth, line, (0.6, 0.6, 0.6)), stroke([(140, 135), (260, 165)], 12))
+    for left in 150, 230:
+        assert error(after[:, left : left + 20], truth[:, left : left + 20], line[:, left : left + 20] == 1) < 10

@@ -1,10 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from textures import stained, stroke, surface
+from PIL import Image
 
-from softshadow_plugin.core.maps import resized
+from softshadow_plugin.api import remove_shadows
+from softshadow_plugin.core.maps import blurred, dilate, erode, resized
 from softshadow_plugin.engine.repair.whiten import whiten
+from textures import stained, stroke, surface
 
 SHAPE = 640, 480
 PHOTO = np.s_[60:200, 60:260]
@@ -88,3 +90,15 @@ def white_shirt():
 )
 def test_a_photo_with_no_such_surface_is_left_alone(make):
     assert not whiten(make()).any()
+
+
+@pytest.mark.parametrize("number", range(1, 20, 2))
+def test_real_pages_come_out_evenly_white_and_their_print_stays_dark(shared, number):
+    """The page's shadow-free photo tells paper from print."""
+    folder = shared / "documents-dev"
+    truth = np.float32(Image.open(next(folder.glob(f"free/rect_{number}.*"))).convert("RGB")).min(2)
+    truth /= blurred(dilate(truth, 40), 20)
+    paper, ink = erode(np.uint8(truth > 0.88), 5) > 0, truth < 0.45
+    after = remove_shadows(folder / f"shadow/rect_{number}.bmp", whiten=True).image.mean(2)
+    assert_evenly_white(after[paper])
+    assert np.median(after[ink]) < 128

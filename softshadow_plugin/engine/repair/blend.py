@@ -8,11 +8,23 @@ import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, from_floats, to_floats
-from softshadow_plugin.core.maps import Area, Labels, blurred, brightness, dilate, erode, ramp, resized, scaled
+from softshadow_plugin.core.maps import (
+    Area,
+    Labels,
+    blurred,
+    brightness,
+    dilate,
+    erode,
+    ramp,
+    resized,
+    scaled,
+    weighted_mean,
+)
+from softshadow_plugin.engine.repair.ghosts import ghosts
 from softshadow_plugin.engine.repair.membrane import membrane, to_log, with_gain
 from softshadow_plugin.engine.repair.surfaces import flooded, surfaces_around
 
-RADIUS = 32
+RADIUS = 56
 """A stroke is measured on a copy in which its radius is at most this many pixels."""
 TEXTURE_RADII = 0.25
 """The median filter's radius, in radii of the stroke. What is thinner than that is texture."""
@@ -22,6 +34,8 @@ LEAST_SHARE = 0.3
 """A surface with less of the stroke than this share of what the main surface has was painted by accident."""
 SPILL_RATIO, DEEPEST_SPILL, SPILL_CHROMA = 2.0, 0.9, 0.12
 """A darker surface of the same hue, so many times commoner under the stroke than around it, is more of the stain."""
+BLEMISH, LEAST_BLEMISH = 4.0, 0.03
+"""Ground this many times farther than usual from its local mean, and at least so far, is no guide to the surface."""
 LEAST_OBJECT, OBJECT_RATIO = 0.35, 2.0
 """What needs this much log gain, and so many times more than the stain does, is an object on the surface."""
 
@@ -61,10 +75,24 @@ def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | Non
         seeds[seeds == spill[0]] = 0
     shares = np.bincount(labels[core])
     for surface in np.flatnonzero(shares >= (LEAST_SHARE if sample is None else 1) * shares.max()):
-        own = labels == surface
-        wanted = membrane(tone, seeds == surface) if sample is None else np.median(to_log(sample).reshape(-1, 3), 0)
-        log_gain[own] = _without_objects(wanted - tone, own, core)[own]
-    return blurred(log_gain, 0.7)
+        own, around = labels == surface, seeds == surface
+        if sample is None:
+            wanted = membrane(tone, _without_blemishes(tone, around, radius))
+        else:
+            wanted = np.median(to_log(sample).reshape(-1, 3), 0)
+        gain = blurred(_without_objects(wanted - tone, own, core), 0.7)
+        if sample is None:
+            gain -= ghosts(to_log(picture) + gain - wanted, own, around)
+        log_gain[own] = gain[own]
+    return log_gain
+
+
+def _without_blemishes(tone: Floats, around: Area, radius: float) -> Area:
+    """Where a line or the stain's tail leaves the stroke, interpolation would draw it back in as a smudge."""
+    light = brightness(tone)
+    apart = np.abs(light - weighted_mean(light, around.astype(np.float32), radius))
+    blemish = around & (apart > max(BLEMISH * float(np.median(apart[around])), LEAST_BLEMISH))
+    return around & ~blemish
 
 
 def _spill(tone: Floats, seeds: Labels, labels: Labels, core: Area) -> tuple[int, int] | None:

@@ -15,7 +15,16 @@ import numpy as np
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.maps import Area, ceil_div, dilate, ramp, resized, scaled
 from softshadow_plugin.engine.repair.membrane import membrane, to_log, with_gain
-from softshadow_plugin.engine.repair.patch_search import Rect, Shift, best_shift, describe, grown, moved, refined_shift
+from softshadow_plugin.engine.repair.patch_search import (
+    Rect,
+    Shift,
+    best_shift,
+    describe,
+    grown,
+    in_line,
+    moved,
+    refined_shift,
+)
 
 OPAQUE_AT = 0.4
 """The share of the mask's peak from which the fill is whole. A wide cross-fade would average the grain away."""
@@ -50,6 +59,7 @@ class _Healing:
         self._hole = mask > 0
         self._cell, self._radius = _scale(self._hole)
         self._open_cells = _any_in_cells(self._hole, self._cell)
+        self._stroke = self._open_cells.copy()
         self._features = describe(window, self._open_cells, self._radius)
 
     def pieces(self) -> Iterator[Rect]:
@@ -69,7 +79,8 @@ class _Healing:
         wanted = np.zeros_like(open_cells[context])
         wanted[inner] = open_cells[piece]
         with_border = dilate(wanted.view(np.uint8), 2) > 0
-        shift = best_shift(self._features, open_cells, context, with_border, REACH_RADII * self._radius)
+        ignored = in_line(self._stroke, context, self._radius)
+        shift = best_shift(self._features, open_cells, context, with_border, ignored, REACH_RADII * self._radius)
         if shift is None and max(width, height) > LEAST_RADIUS:
             return False
         self._clone(piece, context, shift)

@@ -18,6 +18,8 @@ GRAIN_WEIGHT = 2.5
 """Squared differences alone favour smooth sources, so the amount of grain is matched too."""
 HOLE_WEIGHT = 0.3
 """Within the hole a source is compared with a smooth fill, which keeps stray objects out."""
+ELONGATED, BAND_RADII = 3.0, 0.9
+"""The ratio of variances from which a stroke has an axis, and half the width of the band along it."""
 REFINEMENT = 4
 """The second search is on pixels this many times smaller."""
 
@@ -48,10 +50,21 @@ def describe(picture: Floats, hole: Area, radius: int) -> Floats:
     ])  # fmt: skip
 
 
-def best_shift(features: Floats, hole: Area, context: Rect, wanted: Area, reach: int) -> Shift | None:
+def in_line(stroke: Area, context: Rect, radius: int) -> Area:
+    """The band of `context` along the stroke's axis there. An outline that is being healed runs on in it."""
+    near = grown(context, radius, stroke.shape)
+    rows, columns = np.nonzero(stroke[near])
+    points = np.float32([rows + near[0].start, columns + near[1].start]).T
+    (centre,), (_, across), spread = cv2.PCACompute2(np.tile(points, (2, 1)), np.empty(0))
+    y, x = np.ogrid[context]
+    off_axis = np.abs((y - centre[0]) * across[0] + (x - centre[1]) * across[1])
+    return (off_axis < BAND_RADII * radius) & (spread[0, 0] > ELONGATED * spread[1, 0])
+
+
+def best_shift(features: Floats, hole: Area, context: Rect, wanted: Area, ignored: Area, reach: int) -> Shift | None:
     """The shift of `context` to its best match that has no hole under the `wanted` pixels, if there is one."""
     region = grown(context, reach, hole.shape)
-    weight = np.where(hole[context], np.float32(HOLE_WEIGHT), np.float32(1))
+    weight = np.where(hole[context], np.float32(HOLE_WEIGHT), np.float32(1) * ~ignored)
     blocked = cv2.matchTemplate(hole[region].astype(np.float32), wanted.astype(np.float32), cv2.TM_CCORR) > 0.5
     if blocked.all():
         return None

@@ -9,6 +9,8 @@ from softshadow_plugin.core.maps import Area, Labels, brightness, dilate, erode,
 CLUSTERS, MOST_SAMPLES = 8, 2000
 SAME_SURFACE = 0.1
 """Colours that a chain of steps shorter than this joins are one surface under changing light."""
+LEAST_CONTACT = 20
+"""So are colours that meet with no edge along this many pixels."""
 CHROMA_WEIGHT = 2.0
 """Light changes brightness more than hue, so hue says more about the material."""
 EDGE = 0.06
@@ -36,11 +38,18 @@ def surfaces_around(tone: Floats, ring: Area) -> Labels:
         cv2.setRNGSeed(0)
         until = cv2.TERM_CRITERIA_MAX_ITER, 10, 0.0
         centres = cv2.kmeans(samples, CLUSTERS, np.empty(0, np.int32), until, 1, cv2.KMEANS_PP_CENTERS)[2]
-    joined = np.linalg.norm(centres[:, None] - centres, axis=2) < SAME_SURFACE
-    surface_of = np.linalg.matrix_power(joined, CLUSTERS).argmax(1) + 1
-    labels = np.zeros(ring.shape, np.int32)
-    labels[flat] = surface_of[((centres**2).sum(1) - 2 * colours @ centres.T).argmin(1)]
-    return labels
+    clusters = np.zeros(ring.shape, np.int32)
+    clusters[flat] = ((centres**2).sum(1) - 2 * colours @ centres.T).argmin(1) + 1
+    joined = np.pad(np.linalg.norm(centres[:, None] - centres, axis=2) < SAME_SURFACE, (1, 0))
+    joined |= _touching(clusters * (edges < EDGE / 2), len(joined))
+    return np.linalg.matrix_power(joined, CLUSTERS).argmax(1).astype(np.int32)[clusters]
+
+
+def _touching(labels: Labels, count: int) -> Area:
+    """(count, count): which labels lie side by side. None touches 0."""
+    pairs = np.append(labels[1:] * count + labels[:-1], labels[:, 1:] * count + labels[:, :-1])
+    contacts = np.bincount(pairs, minlength=count**2).reshape(count, count)
+    return np.pad((contacts + contacts.T)[1:, 1:] > LEAST_CONTACT, (1, 0))
 
 
 def flooded(levels: Floats, seeds: Labels) -> Labels:

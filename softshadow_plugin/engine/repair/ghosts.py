@@ -1,0 +1,31 @@
+"""Faint structure that a surface has under a stroke but not around it: the outline and blotches of a lifted shadow."""
+
+import numpy as np
+
+from softshadow_plugin.core.arrays import Floats
+from softshadow_plugin.core.maps import Area, blurred, brightness, dilate, ramp, scaled
+
+OCTAVES = 4
+GRAIN = 0.8
+"""The blur below which all detail is the surface's own, in pixels."""
+USUAL = 0.9
+"""The quantile of the surrounding contrast that is still texture."""
+FAINT, MARK = 0.12, 0.22
+"""Log contrast up to which structure may be a ghost, and from which it is print or an object."""
+
+
+def ghosts(detail: Floats, surface: Area, around: Area) -> Floats:
+    """The part of (H, W, 3) log `detail` by which each octave's contrast on the `surface` passes that `around`."""
+    faint = ramp(dilate(np.abs(brightness(detail)), 1), zero_at=MARK, full_at=FAINT) * surface
+    finer, excess = blurred(scaled(detail, faint), GRAIN), np.zeros_like(detail)
+    for octave in range(1, OCTAVES + 1):
+        sigma = GRAIN * 2**octave
+        coarser = blurred(finer, sigma) if octave < OCTAVES else np.zeros_like(finer)
+        band = finer - coarser
+        light = np.repeat(brightness(band)[..., None], 3, 2)
+        for part in light, band - light:
+            contrast = np.sqrt(blurred(brightness(part * part), sigma)) + np.float32(1e-6)
+            usual = np.float32(np.quantile(contrast[around], USUAL))
+            excess += scaled(part, 1 - np.minimum(usual / contrast, 1) ** 2)
+        finer = coarser
+    return scaled(excess, faint)
