@@ -67,6 +67,7 @@ def test_edits_corrections_and_kept_originals_need_no_networks(photos, out, run,
 def test_an_edit_without_a_result_is_listed_until_it_is_saved_again(photos, out, run, monkeypatch):
     write_sidecar(put(photos / "a.png"), Edit(strength=0.5))
     assert run().outcomes[0].review == Review.OLD_EDIT
+    assert run(save_mask=True).outcomes[0].up_to_date and (out / "a.mask.png").exists()
     monkeypatch.setattr(recipe, "ENGINE_VERSION", 50)
     (outcome,) = run(strength=1).outcomes
     assert (outcome.review, outcome.up_to_date) == (Review.OLD_EDIT, True) and level(out / "a.png") < 110

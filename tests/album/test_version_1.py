@@ -58,6 +58,7 @@ def test_its_results_are_passed_over(tmp_path, photos, run):
 
 def test_stripping_names_the_work_that_it_keeps(photos, out, run):
     album = run(strip_metadata=True, format="webp")
+    assert [outcome.review for outcome in album.outcomes] == [Review.OLD_EDIT, Review.OLD_EDIT, None, None]
     assert [path.name for path in album.exposed] == NAMES[:2]
     assert [path.name for path in album.deleted] == [*NAMES[2:], "softshadow-report.html"]
 

@@ -65,7 +65,7 @@ class Worker:
     def _run(self, task: Task, original: Original) -> Outcome:
         order = Order(original, self._recipe(task, original))
         earlier = self._earlier(task.result, task, order) or self._earlier(task.copy, task, order)
-        set_aside = earlier and earlier.review == Review.OLD_EDIT
+        set_aside = earlier and earlier.review and earlier.output and self._awaits_review(earlier.output, order)
         mask = task.mask if task.mask and not set_aside and not self._earlier(task.mask, task, order) else None
         if earlier and not mask and not self._needs_networks_to_show(task, earlier):
             self._delete_superseded(earlier, order)
@@ -78,6 +78,10 @@ class Worker:
             self.maker.check_sidecar(original, read_sidecar(task.source))
             return Outcome(task.source, Status.PLANNED, task.result)
         made = self.maker.make(task, order)
+        old_results = (self.journal.folder / each.output for each in self.journal.results_of(original.key))
+        if any(path != task.result and self._awaits_review(path, made.order) for path in old_results):
+            # Its corrections are in a result of another format, and could not be carried over to this one.
+            made = replace(made, outcome=replace(made.outcome, review=Review.OLD_EDIT))
         if self.report:
             self.report.add_relight(task.source, made.relight)
         outcome = earlier or self.maker.write_result(task, made)
@@ -85,6 +89,9 @@ class Worker:
             self.maker.write_mask(task, made, mask)
         self._delete_superseded(outcome, made.order)
         return outcome
+
+    def _awaits_review(self, path: Path, order: Order) -> bool:
+        return self.ownership.work_at(path, order) == Work.OLD_EDIT
 
     def _recipe(self, task: Task, original: Original) -> Recipe:
         if not self.journal.kept:
