@@ -147,7 +147,9 @@ class Driver:
         tool, middle = self.canvas.toolbox.tool, self.canvas.viewport.point(*EDGE).toPoint()
         if not tool.brush:
             return
-        frames, used = self.drag(self.canvas, lambda t: middle + circle(t, STROKE_RADIUS))
+        # A stroke gains a point only every few pixels, so a slow hand would ask for few pictures.
+        laps = 2.5 if tool.gesture.live else 1
+        frames, used = self.drag(self.canvas, lambda t: middle + circle(laps * t, STROKE_RADIUS))
         if tool.gesture.live:
             self.note_pictures(f"{view}: {name}", frames, used)
         else:

@@ -97,7 +97,7 @@ def test_an_album_is_sorted_filtered_and_remembered_with_what_process_all_was_as
     user.keys("PgDown", "Ctrl+Shift+P")
     dialog = user.dialog(AlbumDialog)
     dialog.folder.text.setText("elsewhere")
-    dialog.strength.number.setValue(50)
+    dialog.strength.setValue(50)
     for name in ("save_mask", "report", "include_doubtful"):
         dialog.switches[name].click()
     user.settle()
@@ -112,6 +112,11 @@ def test_an_album_is_sorted_filtered_and_remembered_with_what_process_all_was_as
     assert states(user) == [State.KEPT, State.REMOVED, State.REMOVED] and bar.album.choices.report
     user.banner("kept").buttons["Use This Result"].click()
     assert states(user.settle())[0] is State.CORRECTED and bar.export.isEnabled()
+    user.keys("Ctrl+U")
+    assert states(user)[0] is State.REMOVED and user.edit.strength == 1
+    assert np.array_equal(Image.open(results / "IMG_1.png"), user.result())
+    user.keys("U")
+    user.settle()
     bar.filter.select("Done")
     bar.filter.activated.emit(bar.filter.currentIndex())
     user.settle()
@@ -128,6 +133,8 @@ def test_the_window_fits_a_small_laptop_with_an_album_and_a_banner(launch, folde
     user.window.resize(*SMALL_LAPTOP)
     user.qtbot.wait(50)
     assert (user.window.width(), user.window.height()) == SMALL_LAPTOP and user.canvas.height() > 340
+    user.keys("F")
+    user.until(lambda: user.canvas.height() > 440)
 
 
 def test_a_folder_without_photos_says_so(launch, tmp_path):

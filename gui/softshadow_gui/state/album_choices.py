@@ -17,8 +17,8 @@ class RunChoices:
     format: str = ""
     """Empty for each photo's own."""
     shadows: str = "spoiling"
-    strength: int = 0
-    """Percent, or 0 for each photo's own."""
+    strength: int = 100
+    """Percent. Like `shadows` and `whiten`, it is for photos that have no saved edit."""
     whiten: bool = False
     include_doubtful: bool = False
     strip_metadata: bool = False
@@ -37,14 +37,15 @@ class RunChoices:
     @property
     def edit(self) -> Edit:
         """What such a run does to a photo that has no saved edit."""
-        return Edit(strength=self.strength / 100 or 1, whiten=self.whiten, scope=self.shadows)
+        return Edit(strength=self.strength / 100, whiten=self.whiten, scope=self.shadows)
 
     def options(self, model: str, overwrite: bool) -> Options:
         return Options(
             format=self.format or None,
             shadows="all" if self.shadows == "all" else None,
-            strength=self.strength / 100 or None,
+            strength=None if self.strength == 100 else self.strength / 100,
             whiten=self.whiten,
+            saved_edits_win=True,
             model=model,
             include_doubtful=self.include_doubtful,
             strip_metadata=self.strip_metadata,

@@ -32,6 +32,9 @@ class AlbumBar(QFrame):
         self.process = make("Process A&ll…", self._ask, "Ctrl+Shift+P", tip="Write every result to a folder")
         self.export = make("&Export Corrected", self._again, "Ctrl+U", tip="Bring the folder of results up to date")
         self.cancel = make("&Stop Processing", lambda: there(self.album).cancel())
+        self.show_strip = make("Show the &Filmstrip", lambda: self.strip.setVisible(self.show_strip.isChecked()), "F")
+        self.show_strip.setCheckable(True)
+        self.show_strip.setChecked(True)
         self.strip, self.summary, self.progress = Filmstrip(), label(), QProgressBar()
         self.filter = Choice({name: name for name in FILTERS}, "All")
         self.filter.setAccessibleName("Photos to show")
@@ -161,7 +164,7 @@ class AlbumBar(QFrame):
         album, file = self.album, self._workspace.file
         self.setVisible(album is not None)
         if album is None:
-            for each in (self.previous, self.following, *self._buttons):
+            for each in (self.previous, self.following, self.show_strip, *self._buttons):
                 each.setEnabled(False)
             return
         counts, running = album.counts, album.progress is not None
@@ -172,6 +175,7 @@ class AlbumBar(QFrame):
         for each, enabled in (
             (self.previous, True),
             (self.following, True),
+            (self.show_strip, True),
             (self.cancel, running),
             (self.process, idle),
             (self.export, idle and album.has_results and behind),

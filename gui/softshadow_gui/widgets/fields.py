@@ -1,5 +1,6 @@
 """The parts that dialogs are made of."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -55,12 +56,8 @@ class OptionalNumber(QWidget):
 
     def __init__(self, otherwise: str, limits: tuple[int, int], usual: int, value: int, unit: str = "") -> None:
         super().__init__()
-        self.number, self.unset = QSpinBox(), tick(otherwise, not value)
-        self.number.setRange(*limits)
-        self.number.setSuffix(unit)
-        self.number.setValue(value or usual)
-        self.number.setMinimumWidth(110)
-        self.number.valueChanged.connect(self._typed)
+        self.number, self.unset = number(limits, value or usual, unit), tick(otherwise, not value)
+        self.number.valueChanged.connect(self.changed)
         self.unset.toggled.connect(self._refresh)
         self.setLayout(row(self.number, self.unset, STRETCH, gap=12))
         self.setFocusProxy(self.number)
@@ -69,10 +66,6 @@ class OptionalNumber(QWidget):
     @property
     def value(self) -> int:
         return 0 if self.unset.isChecked() else self.number.value()
-
-    def _typed(self) -> None:
-        self.unset.setChecked(False)
-        self.changed.emit()
 
     def _refresh(self) -> None:
         self.number.setEnabled(not self.unset.isChecked())
@@ -92,7 +85,16 @@ class FolderField(QWidget):
 
     @property
     def path(self) -> Path:
-        return self._base / Path(self.text.text().strip()).expanduser()
+        return self._base / os.path.expanduser(self.text.text().strip())  # noqa: PTH111 - Path's raises for ~name
+
+
+def number(limits: tuple[int, int], value: int, unit: str) -> QSpinBox:
+    made = QSpinBox()
+    made.setRange(*limits)
+    made.setSuffix(unit)
+    made.setValue(value)
+    made.setFixedWidth(made.fontMetrics().horizontalAdvance("65500 px") + 48)
+    return made
 
 
 def tick(text: str, ticked: bool) -> QCheckBox:

@@ -83,7 +83,7 @@ class _Frames(QStyledItemDelegate):
             picture.moveCenter(slot.center())
             painter.drawImage(picture, image)
         if entry.state in BADGES:
-            marks.draw_badge(painter, picture.topRight() + QPointF(-12, 12), *BADGES[entry.state], 9)
+            marks.draw_badge(painter, slot.topRight() + QPointF(-9, 10), *BADGES[entry.state], 9)
         line = QRectF(slot.left(), slot.bottom() + 3, slot.width(), option.fontMetrics.height())
         for text, colour in ((entry.path.name, look.text), (entry.state.value, look.quiet)):
             painter.setPen(QColor(colour))

@@ -53,7 +53,7 @@ class MainWindow(EditorWindow):
             "&File", opening, [self.save], [exports.flat, exports.layers, exports.mask], [self.close_photo, leave]
         )
         self.add_editor_menus([exports.copy, self.paste])
-        steps = [album.previous, album.following], [album.next_to_check, album.accept, album.keep]
+        steps = [album.previous, album.following, album.show_strip], [album.next_to_check, album.accept, album.keep]
         self.add_menu("&Album", *steps, [album.process, album.export, album.cancel])
         self.help_lane = add_help_menu(self)
         self._top = self.add_top_bar(
