@@ -2,6 +2,7 @@
 
 A median filter parts the picture into tone and texture. Each surface's tone is interpolated across the stroke, and
 the difference from the tone that is there becomes a gain. So clean ground under a sloppy stroke gets a gain of 1.
+Faint structure that the surface has nowhere around the stroke goes too.
 """
 
 import cv2
@@ -60,7 +61,8 @@ def blend(window: Floats, mask: Floats, sample: Floats | None = None) -> Floats:
 def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | None) -> Floats:
     painted, core = mask > 0.1, mask >= mask.max() / 2
     ring = (dilate(painted.view(np.uint8), max(round(radius), 4)) > 0) & ~painted
-    levels = cv2.medianBlur(from_floats(picture, np.uint8), 2 * max(round(TEXTURE_RADII * radius), 2) + 1)
+    texture = 2 * max(round(TEXTURE_RADII * radius), 2) + 1
+    levels = cv2.medianBlur(from_floats(picture, np.uint8), texture)
     tone = to_log(to_floats(levels))
     log_gain = np.zeros_like(picture)
     if ring.any():
@@ -82,7 +84,7 @@ def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | Non
             wanted = np.median(to_log(sample).reshape(-1, 3), 0)
         gain = blurred(_without_objects(wanted - tone, own, core), 0.7)
         if sample is None:
-            gain -= ghosts(to_log(picture) + gain - wanted, own, around)
+            gain -= ghosts(to_log(picture) + gain - wanted, own, around, texture)
         log_gain[own] = gain[own]
     return log_gain
 

@@ -20,6 +20,8 @@ HOLE_WEIGHT = 0.3
 """Within the hole a source is compared with a smooth fill, which keeps stray objects out."""
 ELONGATED, BAND_RADII = 3.0, 0.9
 """The ratio of variances from which a stroke has an axis, and half the width of the band along it."""
+SAMPLES = 3
+"""A cell is described by at least this many pixels a side, if it has them."""
 REFINEMENT = 4
 """The second search is on pixels this many times smaller."""
 
@@ -37,8 +39,9 @@ def moved(rect: Rect, shift: Shift) -> Rect:
 
 def describe(picture: Floats, hole: Area, radius: int) -> Floats:
     """(h, w, 4) at the size of `hole`, which is `radius` thick: brightness, two colour differences, and grain."""
-    small = resized(picture, hole.shape)
-    tone = membrane(to_log(small), ~hole)
+    step = max(len(picture) // (SAMPLES * len(hole)), 1)
+    picture = np.ascontiguousarray(picture[::step, ::step])
+    tone = membrane(to_log(resized(picture, hole.shape)), ~hole)
     light, grey = brightness(tone), brightness(picture)
     fine = resized(cv2.absdiff(grey, cv2.blur(grey, (5, 5))), hole.shape) / np.exp(light)
     grain = brightness(membrane(cv2.merge([fine] * 3), ~hole))
