@@ -75,3 +75,10 @@ def test_a_steep_fall_of_light_is_one_surface():
     truth *= np.linspace(0.25, 1.2, 400, dtype=np.float32)[:, None]
     before = stained(truth, stain)
     assert error(blend(before, stroke([(100, 150), (300, 150)], 50)), truth, stain > 0) < 3
+
+
+def test_a_clean_strip_between_two_stains_gets_no_halo():
+    truth, stain = surface(grain=0.005), stroke(PATH, 45)
+    stain[:, 197:205] = 0
+    after = blend(stained(truth, stain, (0.7, 0.7, 0.7)), stroke(PATH, 60))
+    assert 255 * (after - truth)[120:180, 199:203].mean() < 10

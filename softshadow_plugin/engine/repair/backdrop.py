@@ -128,7 +128,7 @@ def _surrounds(area: Area) -> bool:
 
 def _opened_out(area: Area, flat: Area) -> Area:
     """Back up to the edges, and into the corners between them."""
-    grown = area.view(np.uint8)
+    grown: Floats = area.view(np.uint8)
     for _ in range(3 * LEAK):
         grown = dilate(grown, 1) & flat
     return grown > 0

@@ -84,7 +84,9 @@ def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | Non
             wanted = np.median(to_log(sample).reshape(-1, 3), 0)
         gain = blurred(_without_objects(wanted - tone, own, core), 0.7)
         if sample is None:
-            gain -= ghosts(to_log(picture) + gain - wanted, own, around, texture)
+            detail = to_log(picture) - wanted
+            gain = _without_overshoot(gain, detail, around)
+            gain -= ghosts(detail + gain, own, around, texture)
         log_gain[own] = gain[own]
     return log_gain
 
@@ -95,6 +97,15 @@ def _without_blemishes(tone: Floats, around: Area, radius: float) -> Area:
     apart = np.abs(light - weighted_mean(light, around.astype(np.float32), radius))
     blemish = around & (apart > max(BLEMISH * float(np.median(apart[around])), LEAST_BLEMISH))
     return around & ~blemish
+
+
+def _without_overshoot(log_gain: Floats, detail: Floats, around: Area) -> Floats:
+    """The median misses a clean strip or corner beside a stain, which the stain's gain would turn into a halo."""
+    light = blurred(brightness(detail), 1)
+    low, high = np.quantile(light[around], (0.02, 0.98)).astype(np.float32)
+    lift = brightness(log_gain)
+    allowed = np.clip(lift, np.minimum(low - light, 0), np.maximum(high - light, 0))
+    return log_gain + (allowed - lift)[..., None]
 
 
 def _spill(tone: Floats, seeds: Labels, labels: Labels, core: Area) -> tuple[int, int] | None:

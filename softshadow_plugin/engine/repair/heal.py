@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.maps import Area, ceil_div, dilate, ramp, resized, scaled
+from softshadow_plugin.core.maps import Area, brightness, ceil_div, dilate, ramp, resized, scaled
 from softshadow_plugin.engine.repair.membrane import membrane, to_log, with_gain
 from softshadow_plugin.engine.repair.patch_search import (
     Rect,
@@ -34,6 +34,8 @@ LEAST_RADIUS, MOST_RADIUS = 4, 24
 """Of the hole, in cells of the reduced copy. The longer the stroke, the coarser the copy, which bounds the time."""
 CELLS_BUDGET = 32
 """That radius for a hole of one piece."""
+STRAY = 0.2
+"""The least log contrast of an object."""
 EDGE_CONTRAST = 0.04
 """Surroundings whose log brightness varies less than this have no edge to line up."""
 
@@ -79,8 +81,8 @@ class _Healing:
         wanted = np.zeros_like(open_cells[context])
         wanted[inner] = open_cells[piece]
         with_border = dilate(wanted.view(np.uint8), 2) > 0
-        ignored = in_line(self._stroke, context, self._radius)
-        shift = best_shift(self._features, open_cells, context, with_border, ignored, REACH_RADII * self._radius)
+        band = in_line(self._stroke, context, self._radius)
+        shift = best_shift(self._features, open_cells, context, with_border, band, REACH_RADII * self._radius)
         if shift is None and max(width, height) > LEAST_RADIUS:
             return False
         self._clone(piece, context, shift)
@@ -105,11 +107,12 @@ class _Healing:
             source, unknown = picture[moved(context, shift)], hole[context] | hole[moved(context, shift)]
         else:
             source, unknown = np.full_like(picture[context], 0.5), hole[context]
-        difference = to_log(resized(picture[context], cells)) - to_log(resized(source, cells))
+        own_tone, source_tone = (to_log(resized(part, cells)) for part in (picture[context], source))
         known = resized(unknown.astype(np.float32), cells) == 0
         if not (shift or known.any()):
             return
-        gain = resized(np.exp(membrane(difference, known)), unknown.shape)
+        known = _without_strays(own_tone, source_tone, known)
+        gain = resized(np.exp(membrane(own_tone - source_tone, known)), unknown.shape)
 
         # The copy fades out over a cell past the piece, so that it joins its neighbours.
         laid = grown(piece, cell, hole.shape)
@@ -122,6 +125,14 @@ class _Healing:
     def _in_pixels(self, cells: Rect) -> Rect:
         rows, columns = (slice(span.start * self._cell, span.stop * self._cell) for span in cells)
         return grown((rows, columns), 0, self._hole.shape)
+
+
+def _without_strays(own_tone: Floats, source_tone: Floats, known: Area) -> Area:
+    """Without objects that lie only around the source, whose negative the membrane would spread as a smudge."""
+    if not known.any():
+        return known
+    own, source = (np.abs(light - np.median(light[known])) for light in map(brightness, (own_tone, source_tone)))
+    return known & (source < STRAY + 2 * own)
 
 
 def _scale(hole: Area) -> tuple[int, int]:

@@ -18,7 +18,7 @@ GRAIN_WEIGHT = 2.5
 """Squared differences alone favour smooth sources, so the amount of grain is matched too."""
 HOLE_WEIGHT = 0.3
 """Within the hole a source is compared with a smooth fill, which keeps stray objects out."""
-ELONGATED, BAND_RADII = 3.0, 0.9
+ELONGATED, BAND_RADII = 3.0, 0.6
 """The ratio of variances from which a stroke has an axis, and half the width of the band along it."""
 SAMPLES = 3
 """A cell is described by at least this many pixels a side, if it has them."""
@@ -54,14 +54,14 @@ def describe(picture: Floats, hole: Area, radius: int) -> Floats:
 
 
 def in_line(stroke: Area, context: Rect, radius: int) -> Area:
-    """The band of `context` along the stroke's axis there. An outline that is being healed runs on in it."""
+    """The band of `context` past the stroke's end, where an outline that is being healed may run on."""
     near = grown(context, radius, stroke.shape)
     rows, columns = np.nonzero(stroke[near])
-    points = np.float32([rows + near[0].start, columns + near[1].start]).T
+    points = np.array([rows + near[0].start, columns + near[1].start], np.float32).T
     (centre,), (_, across), spread = cv2.PCACompute2(np.tile(points, (2, 1)), np.empty(0))
     y, x = np.ogrid[context]
     off_axis = np.abs((y - centre[0]) * across[0] + (x - centre[1]) * across[1])
-    return (off_axis < BAND_RADII * radius) & (spread[0, 0] > ELONGATED * spread[1, 0])
+    return (off_axis < BAND_RADII * radius) & (spread[0, 0] > ELONGATED * spread[1, 0]) & ~stroke[context]
 
 
 def best_shift(features: Floats, hole: Area, context: Rect, wanted: Area, ignored: Area, reach: int) -> Shift | None:
