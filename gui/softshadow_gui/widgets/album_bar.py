@@ -32,7 +32,7 @@ class AlbumBar(QFrame):
         self.process = make("Process A&ll…", self._ask, "Ctrl+Shift+P", tip="Write every result to a folder")
         self.export = make("&Export Corrected", self._again, "Ctrl+U", tip="Bring the folder of results up to date")
         self.cancel = make("&Stop Processing", lambda: there(self.album).cancel())
-        self.show_strip = make("Show the &Filmstrip", lambda: self.strip.setVisible(self.show_strip.isChecked()), "F")
+        self.show_strip = make("Show the &Filmstrip", self._show_strip, "F")
         self.show_strip.setCheckable(True)
         self.show_strip.setChecked(True)
         self.strip, self.summary, self.progress = Filmstrip(), label(), QProgressBar()
@@ -73,6 +73,9 @@ class AlbumBar(QFrame):
             self.strip.show_only(FILTERS[self.filter.value])
             self._go(0)
         self._refresh()
+
+    def _show_strip(self) -> None:
+        self.strip.setVisible(self.show_strip.isChecked())
 
     def _follow_model(self) -> None:
         if self.album is not None and self._window.model.networks is None:
