@@ -8,7 +8,7 @@ Faint structure that the surface has nowhere around the stroke goes too.
 import cv2
 import numpy as np
 
-from softshadow_plugin.core.arrays import Floats, from_floats, to_floats
+from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats
 from softshadow_plugin.core.maps import (
     Area,
     Labels,
@@ -27,8 +27,10 @@ from softshadow_plugin.engine.repair.surfaces import flooded, surfaces_around
 
 RADIUS = 56
 """A stroke is measured on a copy in which its radius is at most this many pixels."""
-TEXTURE_RADII = 0.25
-"""The median filter's radius, in radii of the stroke. What is thinner than that is texture."""
+TEXTURE_RADII = 0.25, 0.45
+"""The median filter's radius, in radii of the stroke, on plain and on patterned ground. What is thinner is texture."""
+PATTERN = 0.045
+"""Ground is patterned if the two differ by this much, in log values, over a quarter of it."""
 OPAQUE_AT = 0.5
 """The share of the mask's peak from which the gain is whole."""
 LEAST_SHARE = 0.3
@@ -61,8 +63,7 @@ def blend(window: Floats, mask: Floats, sample: Floats | None = None) -> Floats:
 def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | None) -> Floats:
     painted, core = mask > 0.1, mask >= mask.max() / 2
     ring = (dilate(painted.view(np.uint8), max(round(radius), 4)) > 0) & ~painted
-    texture = 2 * max(round(TEXTURE_RADII * radius), 2) + 1
-    levels = cv2.medianBlur(from_floats(picture, np.uint8), texture)
+    levels, texture = _without_texture(from_floats(picture, np.uint8), ring, radius)
     tone = to_log(to_floats(levels))
     log_gain = np.zeros_like(picture)
     if ring.any():
@@ -89,6 +90,14 @@ def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | Non
             gain -= ghosts(detail + gain, own, around, texture)
         log_gain[own] = gain[own]
     return log_gain
+
+
+def _without_texture(levels: Pixels, ring: Area, radius: float) -> tuple[Pixels, int]:
+    """The median of a uint8 picture, and its width: the narrow one, unless that leaves a pattern in the `ring`."""
+    narrow, wide = (2 * max(round(radii * radius), 2) + 1 for radii in TEXTURE_RADII)
+    fine, coarse = cv2.medianBlur(levels, narrow), cv2.medianBlur(levels, wide)
+    pattern = np.abs(brightness(to_log(to_floats(fine)) - to_log(to_floats(coarse))))
+    return (coarse, wide) if ring.any() and np.quantile(pattern[ring], 0.75) > PATTERN else (fine, narrow)
 
 
 def _without_blemishes(tone: Floats, around: Area, radius: float) -> Area:
