@@ -82,3 +82,12 @@ def test_a_clean_strip_between_two_stains_gets_no_halo():
     stain[:, 197:205] = 0
     after = blend(stained(truth, stain, (0.7, 0.7, 0.7)), stroke(PATH, 60))
     assert 255 * (after - truth)[120:180, 199:203].mean() < 10
+
+
+@pytest.mark.parametrize("sample", [None, np.full((4, 4, 3), 0.7, np.float32)])
+def test_a_stain_that_fades_gradually_gets_no_hard_border(sample):
+    y, x = np.indices((300, 400), np.float32)
+    before = stained(surface(grain=0.01), np.exp(-(x**2 + y**2) / 110**2), (0.15, 0.15, 0.15))
+    mask = stroke([(20, 20), (70, 30), (30, 100)], 35, 0.5)
+    log_gain = np.log(blend(before, mask, sample) / before).mean(2)
+    assert np.hypot(*np.gradient(log_gain))[mask == 1].max() < 0.1

@@ -23,7 +23,7 @@ from softshadow_plugin.core.maps import (
 )
 from softshadow_plugin.engine.repair.ghosts import ghosts
 from softshadow_plugin.engine.repair.membrane import membrane, to_log, with_gain
-from softshadow_plugin.engine.repair.surfaces import flooded, surfaces_around
+from softshadow_plugin.engine.repair.surfaces import flooded, surfaces_around, undivided
 
 RADIUS = 56
 """A stroke is measured on a copy in which its radius is at most this many pixels."""
@@ -56,7 +56,7 @@ def blend(window: Floats, mask: Floats, sample: Floats | None = None) -> Floats:
     shrink = max(radius / RADIUS, 1)
     shape = max(round(mask.shape[0] / shrink), 1), max(round(mask.shape[1] / shrink), 1)
     log_gain = _log_gain(resized(window, shape), resized(mask, shape) / peak, radius / shrink, sample)
-    opacity = peak * ramp(mask, 0, OPAQUE_AT * peak)
+    opacity = peak * ramp(mask, 0, OPAQUE_AT * peak) if sample is None else mask
     return with_gain(window, np.exp(scaled(resized(log_gain, mask.shape), opacity)))
 
 
@@ -73,6 +73,8 @@ def _log_gain(picture: Floats, mask: Floats, radius: float, sample: Floats | Non
     else:
         seeds = np.ones(mask.shape, np.int32)
     labels = flooded(levels, seeds)
+    number = undivided(tone, labels, painted)
+    labels, seeds = number[labels], number[seeds]
     if sample is None and (spill := _spill(tone, seeds, labels, core)):
         labels[labels == spill[0]] = spill[1]
         seeds[seeds == spill[0]] = 0

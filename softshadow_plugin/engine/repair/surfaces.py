@@ -15,6 +15,8 @@ CHROMA_WEIGHT = 2.0
 """Light changes brightness more than hue, so hue says more about the material."""
 EDGE = 0.06
 """The range of log values within three pixels from which a pixel is on an edge."""
+DIVIDING_EDGE = 0.13
+"""The range within five pixels that divides two surfaces under the stroke. Elsewhere a border would show."""
 
 
 def colour_coordinates(tone: Floats) -> Floats:
@@ -41,15 +43,28 @@ def surfaces_around(tone: Floats, ring: Area) -> Labels:
     clusters = np.zeros(ring.shape, np.int32)
     clusters[flat] = ((centres**2).sum(1) - 2 * colours @ centres.T).argmin(1) + 1
     joined = np.pad(np.linalg.norm(centres[:, None] - centres, axis=2) < SAME_SURFACE, (1, 0))
-    joined |= _touching(clusters * (edges < EDGE / 2), len(joined))
-    return np.linalg.matrix_power(joined, CLUSTERS).argmax(1).astype(np.int32)[clusters]
+    joined |= _contacts(clusters * (edges < EDGE / 2), len(joined)) > LEAST_CONTACT
+    return _groups(joined)[clusters]
 
 
-def _touching(labels: Labels, count: int) -> Area:
-    """(count, count): which labels lie side by side. None touches 0."""
+def undivided(tone: Floats, labels: Labels, where: Area) -> Labels:
+    """New numbers for the labels, the same for those whose border in `where` is mostly no edge in the picture."""
+    count = int(labels.max()) + 1
+    sharp = brightness(dilate(tone, 2) - erode(tone, 2)) > DIVIDING_EDGE
+    soft, hard = (_contacts(labels * (where & part), count) for part in (~sharp, sharp))
+    return _groups(np.eye(count, dtype=bool) | (soft > np.maximum(hard, LEAST_CONTACT)))
+
+
+def _groups(joined: Area) -> Labels:
+    """For each of N things, the first that a chain of (N, N) joins reaches."""
+    return np.linalg.matrix_power(joined, CLUSTERS).argmax(1).astype(np.int32)
+
+
+def _contacts(labels: Labels, count: int) -> Labels:
+    """(count, count): along how many pixels two labels meet. None meets 0."""
     pairs = np.append(labels[1:] * count + labels[:-1], labels[:, 1:] * count + labels[:, :-1])
     contacts = np.bincount(pairs, minlength=count**2).reshape(count, count)
-    return np.pad((contacts + contacts.T)[1:, 1:] > LEAST_CONTACT, (1, 0))
+    return np.pad((contacts + contacts.T)[1:, 1:], (1, 0))
 
 
 def flooded(levels: Floats, seeds: Labels) -> Labels:
