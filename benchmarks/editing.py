@@ -46,6 +46,8 @@ def main() -> None:
     photo = replace(photo, pixels=cv2.resize(photo.pixels, SIZES[args.megapixels], interpolation=cv2.INTER_CUBIC))
     session = Session(photo, Networks.load(device="cpu"))
     settled = session.relight().edit
+    if not settled.shadows:
+        parser.error("the photo has no shadow to work on")
 
     def milliseconds(edit: Edit, draft: bool) -> float:
         start = clock()

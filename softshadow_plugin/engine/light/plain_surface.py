@@ -4,10 +4,11 @@ There the right answer can be read off: with the ink closed over, the relit surf
 it. Only what the networks have already brought close to that colour is matched, so pictures and fills keep theirs.
 """
 
+import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, to_floats
-from softshadow_plugin.core.maps import blurred, brightness, carried, dilate, erode, ramp, resized, weighted_mean
+from softshadow_plugin.core.maps import blurred, brightness, carried, dilate, erode, ramp, resized, scaled, weighted_mean
 from softshadow_plugin.engine.light.guide import Guide
 from softshadow_plugin.engine.render.reduction import Reduction
 
@@ -23,8 +24,11 @@ MISSED_FRINGE = 0.04
 """Ground that is this much darker than what is around it is the fringe of a shadow, and no sample."""
 IN_UMBRA, IN_PENUMBRA = 0.07, 0.14
 """How far from the surface's colour a relit pixel may be and still count as part of it."""
-INK_ON_SURFACE, INK_ON_GUIDE = 1 / 150, 1 / 250
+INK = 1 / 150
 """Half the widest stroke of ink that is closed over, as a share of the photo's longer side."""
+FAINTEST_INK = 0.025
+THIN_SHADOW = 2
+"""A shadow's thin parts may be this many times as dark as the coarse gain has them."""
 
 
 def matched_to_plain_surface(log_gain: Floats, offset: Floats | None, reduction: Reduction) -> tuple[Floats, Guide]:
@@ -34,7 +38,8 @@ def matched_to_plain_surface(log_gain: Floats, offset: Floats | None, reduction:
     beside = (depth < LIT) & (dilate(depth, NEAR) > SHADED)
     if beside.sum() < FEWEST_LIT:
         return log_gain, guide
-    surface = _surface(reduction)
+    inkless = _without_ink(reduction, brightness(log_gain))
+    surface = reduction.photo.colour.to_srgb(np.atleast_3d(resized(inkless, (SIDE, SIDE)))).clip(0.01)
     known, trust = _lit_part(np.log(surface), depth < LIT, beside)
     if trust <= 0:
         return log_gain, guide
@@ -46,7 +51,7 @@ def matched_to_plain_surface(log_gain: Floats, offset: Floats | None, reduction:
     reached = ramp(dilate(depth, 2), zero_at=0, full_at=SHADED / 2)
     log_gain = (log_gain + resized(lacking * (trust * reached)[..., None], log_gain.shape)).clip(0)
     # Fitting to a guide without ink cannot mistake a letter for the shadow's edge, and fade it.
-    return log_gain, Guide(_closed(guide.brightness, INK_ON_GUIDE), guide.gamma) if trust > 0.5 else guide
+    return log_gain, Guide(brightness(inkless), guide.gamma) if trust > 0.5 else guide
 
 
 def _lit_part(surface: Floats, lit: Floats, beside: Floats) -> tuple[Floats, float]:
@@ -63,15 +68,24 @@ def _lit_part(surface: Floats, lit: Floats, beside: Floats) -> tuple[Floats, flo
     return known, float(ramp(unevenness, full_at=PLAIN, zero_at=ROUGH))
 
 
-def _surface(reduction: Reduction) -> Floats:
-    """(SIDE, SIDE, 3) sRGB. Ink is closed over on the grid, where paper still shows between letters."""
-    closed = _closed(blurred(reduction.seen, 0.8), INK_ON_SURFACE)
-    return reduction.photo.colour.to_srgb(np.atleast_3d(resized(to_floats(closed), (SIDE, SIDE)))).clip(0.01)
+def _without_ink(reduction: Reduction, depth: Floats) -> Floats:
+    """The grid as floats, closed over where it has dark marks that the shadow's thin parts and edge do not explain."""
+    picture = to_floats(reduction.seen)
+    radius = max(round(max(reduction.shape) * INK), 1)
+    smooth = blurred(picture, 0.6)
+    closed = np.atleast_3d(_closed(smooth, radius))
+    mark = cv2.log((brightness(closed) + 1e-3) / (brightness(smooth) + 1e-3)) / np.float32(reduction.guide.gamma)
+    shade = -resized(depth, reduction.shape)
+    explained = THIN_SHADOW * (_closed(shade, radius) - shade) + (dilate(shade, 1) - erode(shade, 1)) / 2
+    ink = ramp(mark - dilate(explained, 2), zero_at=FAINTEST_INK, full_at=2 * FAINTEST_INK)
+    return picture + scaled(closed - picture, dilate(ink, 1))
 
 
-def _closed(values: Floats, share: float) -> Floats:
-    radius = max(round(max(values.shape) * share), 1)
-    return erode(dilate(values, radius), radius)
+def _closed(values: Floats, radius: int) -> Floats:
+    """By an octagon, since a square would cut into every round end of a shadow."""
+    cross, steps = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), round(0.6 * radius)
+    grown = cv2.dilate(dilate(values, radius - steps), cross, iterations=steps)
+    return cv2.erode(erode(grown, radius - steps), cross, iterations=steps)
 
 
 def _distance(difference: Floats) -> Floats:

@@ -27,6 +27,7 @@ LIFT_SIDE, LIFT_RADIUS = 192, 6
 """The Brush measures on a copy of this size, or on a larger one that gives its radius so many pixels."""
 MOST_PIXELS = 500_000
 """Of the copy on which the Brush or Blend works."""
+FULL_SIZE_UP_TO = 1.6
 BLEND_RADII = 1.5
 """The margin that Blend needs."""
 EDGE = 0.02
@@ -87,7 +88,7 @@ def _lift(_: Job, under: Underlay, cover: Cover, __: Sample) -> Iterable[Solved]
         )
     window = under.around((left, top, right, bottom), cover.radius)
     shrink = max(window[2] - window[0], window[3] - window[1]) / LIFT_SIDE
-    shrink = max(shrink if under.quick else min(shrink, cover.radius / LIFT_RADIUS), _least_shrink(window))
+    shrink = _shrink(under, window, shrink if under.quick else min(shrink, cover.radius / LIFT_RADIUS))
 
     def solver(picture: Floats, mask: Floats) -> Floats:
         whole = lifted(picture, mask, resized(under.shadow[under.cells(window)], mask.shape), cover.radius / shrink)
@@ -101,8 +102,8 @@ def _blend(_: Job, under: Underlay, cover: Cover, sample: Sample) -> Iterable[So
     if sample:
         (x, y), reach = np.multiply(sample, under.reduction.photo.size), cover.radius / 2
         picked = under.reduction.aligned((x - reach, y - reach, x + reach, y + reach))
-        patch = under.picture(picked, _least_shrink(picked))
-    shrink = max(_least_shrink(window), cover.radius / blend.RADIUS)
+        patch = under.picture(picked, _shrink(under, picked))
+    shrink = _shrink(under, window, cover.radius / blend.RADIUS)
     return [solved_small(under, cover, window, shrink, partial(blend.blend, sample=patch))]
 
 
@@ -110,9 +111,11 @@ def _heal(job: Job, under: Underlay, cover: Cover, _: Sample) -> Iterable[Solved
     return solved_at_full_size(job, under, cover, heal.heal)
 
 
-def _least_shrink(window: Window) -> float:
+def _shrink(under: Underlay, window: Window, wanted: float = 1) -> float:
+    """From the photo to the copy that a solver gets. A large window is read off the grid, which is relit already."""
     left, top, right, bottom = window
-    return max(math.sqrt((right - left) * (bottom - top) / MOST_PIXELS), 1)
+    least = math.sqrt((right - left) * (bottom - top) / MOST_PIXELS)
+    return max(wanted, least, 1 if least < FULL_SIZE_UP_TO else max(under.reduction.factors))
 
 
 ERASE = Tool(_erase)
