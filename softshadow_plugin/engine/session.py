@@ -1,13 +1,13 @@
 """One photo, answering any number of edits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from softshadow_plugin.core.edit import Edit, Shadow
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.light.adjustment import Layout, Sliders, adjust, lay_out
-from softshadow_plugin.engine.light.lighting import fit_lighting
+from softshadow_plugin.engine.light.adjustment import Sliders, adjust, lay_out
+from softshadow_plugin.engine.light.lighting import Lighting, fit_lighting
 from softshadow_plugin.engine.light.noise import measure_noise
 from softshadow_plugin.engine.light.outline import find_outline
 from softshadow_plugin.engine.light.relighting import relight
@@ -16,7 +16,7 @@ from softshadow_plugin.engine.mask.confinement import confine
 from softshadow_plugin.engine.mask.find import Found, find
 from softshadow_plugin.engine.mask.views import Views
 from softshadow_plugin.engine.memo import Memo
-from softshadow_plugin.engine.render.canvas import AddedLight, Base, Smoothing, add_light
+from softshadow_plugin.engine.render.canvas import Base, Smoothing
 from softshadow_plugin.engine.render.reduction import Reduction
 from softshadow_plugin.engine.render.relight import Relight
 from softshadow_plugin.engine.retouch.retouching import Retouching
@@ -45,7 +45,7 @@ class Session:
         self.photo, self.networks, self.reduction = photo, networks, Reduction(photo)
         self._views, self._rules = Views(self.reduction, networks), rules or Rules()
         self._find, self._relight, self._fit = Memo(find), Memo(relight), Memo(fit_lighting)
-        self._outline, self._noise, self._add_light = Memo(find_outline), Memo(measure_noise), Memo(add_light)
+        self._outline, self._noise = Memo(find_outline), Memo(measure_noise)
         self._lay_out, self._adjust, self._confine = Memo(lay_out), Memo(adjust), Memo(confine)
         self._retouch, self._whiten = Retouching(), Memo(find_whitening)
 
@@ -61,8 +61,11 @@ class Session:
             edit = self._settled(edit, job, in_album)
         lit = [shadow for shadow in edit.shadows if shadow.on and shadow.light]
         layout = self._lay_out(job, self.reduction, tuple(Shadow(0, own.mask, own.view, own.light) for own in lit))
+        lighting = self._fit(job, layout, self._rules)
         base = Base(
-            self._added_light(edit, layout, job),
+            self.reduction,
+            lighting,
+            tuple(self._smoothings(edit, lighting, job)) if lighting else (),
             self._adjust(job, layout, tuple(Sliders.of(edit, shadow) for shadow in lit)),
             self._confine(job, layout, edit.boxes, edit.mask),
             edit.strength,
@@ -71,7 +74,7 @@ class Session:
         retouched, whitening = self._retouch(job, base, layout, edit.strokes, answered, draft), None
         if edit.whiten:
             whitening = self._whiten.last if draft else self._whiten(job, retouched, edit.mask)
-        return Relight(edit, layout, retouched, whitening)
+        return Relight(edit, layout, retouched, whitening, draft)
 
     def _settled(self, edit: Edit, job: Job, in_album: bool) -> Edit:
         """With the networks' answers to whatever is new in it. No later stage runs a network."""
@@ -80,11 +83,8 @@ class Session:
         found = Found(self._relight(job, self._views, found.shadows), found.findings)
         return edit if found == stored else replace(edit, shadows=found.shadows, findings=found.findings)
 
-    def _added_light(self, edit: Edit, layout: Layout, job: Job) -> AddedLight:
-        lighting = self._fit(job, layout, self._rules)
-        smoothings = []
-        if lighting and edit.softness:
-            smoothings.append(Smoothing(self._outline(job, lighting), edit.softness))
-        if lighting and edit.calm and (noise := self._noise(job, lighting)):
-            smoothings.append(Smoothing(noise, edit.calm))
-        return self._add_light(job, self.reduction, lighting, tuple(smoothings))
+    def _smoothings(self, edit: Edit, lighting: Lighting, job: Job) -> Iterator[Smoothing]:
+        if edit.softness:
+            yield Smoothing(self._outline(job, lighting), edit.softness)
+        if edit.calm and (noise := self._noise(job, lighting)):
+            yield Smoothing(noise, edit.calm)

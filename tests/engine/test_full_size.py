@@ -48,7 +48,23 @@ def test_a_sharp_shadow_in_24_megapixels_leaves_no_rim(large):
 
     enlarged = relight.photo.pixels * np.exp(cv2.resize(oracle(mask).log_gain, (6000, 4000)))
     assert rim(enlarged) > 30
-    assert rim(relight.render()) < 5
+    assert rim(relight.render()) < 4
+
+
+def test_a_hands_sharp_shadow_on_a_plain_backdrop_in_24_megapixels_leaves_no_outline():
+    window, backdrop = np.s_[1000:3000, 1000:3600], np.float32([0.85, 0.83, 0.8])
+    hand = cv2.ellipse(np.zeros((2000, 2600), np.uint8), (1000, 1000), (900, 700), 20, 0, 360, 255, -1)
+    for finger in range(4):
+        cv2.line(hand, (1300, 800 + 200 * finger), (2400, 200 + 450 * finger), 255, 170)
+    mask = np.zeros((4000, 6000), np.float32)
+    mask[window] = blurred(to_floats(hand), 1.2)
+    pixels = np.full((4000, 6000, 3), from_floats(backdrop, np.uint8))
+    noise = np.random.default_rng(0).standard_normal((2000, 2600, 3), np.float32) / 255
+    pixels[window] = from_floats(scenes.cast(backdrop, mask[window]) + noise, np.uint8)
+    networks = oracle(resized(mask, (896, 896)), side=448)
+    networks.log_gain *= np.float32([0.96, 0.98, 1])
+    result = Session(Photo(pixels), networks).relight().render((1000, 1000, 3600, 3000))
+    assert np.abs(blurred(result - 255 * backdrop, 2).mean(2)).max() < 3
 
 
 def test_rendering_makes_no_full_size_float_copy(large):

@@ -1,7 +1,7 @@
 """The third stage: the stored light of the shadows that are on, fitted to the photo on its grid."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -16,7 +16,7 @@ from softshadow_plugin.engine.light.colour import channel_shares, in_own_space
 from softshadow_plugin.engine.light.fitting import fit
 from softshadow_plugin.engine.light.plain_surface import matched_to_plain_surface
 from softshadow_plugin.engine.render.reduction import Reduction
-from softshadow_plugin.engine.render.tiles import DEPTHS, Tile
+from softshadow_plugin.engine.render.tiles import DEPTHS, Recent, Tile
 from softshadow_plugin.engine.rules import Rules
 
 LEAST_INVERSE = 1 / 128
@@ -36,10 +36,22 @@ class Lighting:
     """(H, W, C)."""
     offset: Floats | None
     """(H, W, C), with white at 1."""
+    _recent: Recent = field(default_factory=Recent)
 
     @cached_property
     def on_grid(self) -> Pixels:
         return self._applied(self.reduction.tile, _inverse_gain(self.layer, self.colour))
+
+    def light(self, tile: Tile) -> Floats:
+        """What `lit` adds, with white at 1."""
+
+        def work() -> Floats:
+            if (lit := self.lit(tile)) is None:
+                return np.zeros(tile.pixels.shape, np.float32)
+            light = cv2.subtract(lit, tile.pixels, dtype=cv2.CV_32F).reshape(lit.shape)
+            return np.nan_to_num(light, posinf=0, neginf=0) if lit.dtype.kind == "f" else light / np.float32(tile.white)
+
+        return self._recent.get(tile, work)
 
     def lit(self, tile: Tile) -> Pixels | None:
         """The tile with all its light put back, or None where the gain does not reach."""

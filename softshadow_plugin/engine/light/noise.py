@@ -1,16 +1,16 @@
 """The slider that calms a relit area's noise to the lit area's. It works at full size, where noise is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from softshadow_plugin.core.arrays import Floats, to_floats
+from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import Area, blurred, dilate, erode, scaled
 from softshadow_plugin.engine.light.lighting import Lighting
-from softshadow_plugin.engine.render.tiles import Tile
+from softshadow_plugin.engine.render.tiles import Recent, Tile
 
 SCALES = 1.0, 2.5, 5.0
 """The Gaussians, in pixels, between which noise is measured. A phone's colour noise is blotchy."""
@@ -27,20 +27,29 @@ NEAR = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Noise:
+    lighting: Lighting
     weight: Floats
     """(H, W) on the grid: 1 in the umbra."""
     excess: Floats
     """(scales, C): the share of the relit detail that the lit area lacks."""
     limit: Floats
     """(scales, C)."""
+    _recent: Recent = field(default_factory=Recent)
 
-    def removed(self, relit: Floats, tile: Tile) -> Floats:
-        """What to take off a tile. The grid's cells have averaged the noise away already."""
-        noise = np.zeros_like(relit)
-        if tile.step == (1, 1):
-            for detail, excess, limit in zip(_bands(relit), self.excess, self.limit, strict=True):
-                noise += np.clip(detail, -limit, limit) * excess
-        return scaled(cv2.transform(noise, OPPONENT.T) if relit.shape[2] == 3 else noise, tile.of(self.weight))
+    def on(self, tile: Tile) -> Floats:
+        """What to take off a tile."""
+        return self._recent.get(tile, lambda: self._found(tile))
+
+    def _found(self, tile: Tile) -> Floats:
+        """The grid's cells have averaged the noise away already."""
+        noise, weight = np.zeros(tile.pixels.shape, np.float32), tile.of(self.weight)
+        if tile.step != (1, 1) or not weight.any():
+            return noise
+        relit = tile.floats + self.lighting.light(tile)
+        for detail, excess, limit in zip(_bands(relit), self.excess, self.limit, strict=True):
+            bound = np.broadcast_to(limit, relit.shape[1:]).copy()  # a whole row, for NumPy's speed
+            noise += np.atleast_3d(cv2.transform(np.clip(detail, -bound, bound), np.diag(excess)))
+        return scaled(cv2.transform(noise, OPPONENT.T) if relit.shape[2] == 3 else noise, weight)
 
 
 def measure_noise(job: Job, lighting: Lighting) -> Noise | None:
@@ -51,7 +60,7 @@ def measure_noise(job: Job, lighting: Lighting) -> Noise | None:
     relit, lit = (_detail(job, lighting, area, inset) for area in (weight > 0.8, near & (weight < 0.05)))
     if relit is None or lit is None:
         return None
-    return Noise(weight, (1 - lit / (relit + 1e-9)).clip(0), LARGEST_NOISE * relit)
+    return Noise(lighting, weight, (1 - lit / (relit + 1e-9)).clip(0), LARGEST_NOISE * relit)
 
 
 def _detail(job: Job, lighting: Lighting, area: Area, inset: int) -> Floats | None:
@@ -69,8 +78,7 @@ def _detail(job: Job, lighting: Lighting, area: Area, inset: int) -> Floats | No
         job.check()
         x, y = column * across, row * down
         tile = lighting.reduction.tile_at((x - half, y - half, x + half, y + half))
-        lit = lighting.lit(tile)
-        relit = tile.floats if lit is None else np.nan_to_num(to_floats(lit), posinf=1)
+        relit = tile.floats + lighting.light(tile)
         sizes.append([np.median(np.abs(band), (0, 1)) for band in _bands(relit)])
     return np.median(sizes, 0).astype(np.float32)
 

@@ -4,7 +4,7 @@ In a band along the edges, the relit picture is drawn to its local median. That 
 thin lines. Detail no stronger than the texture beside the band stays, and so does detail far too strong for an outline.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from softshadow_plugin.core.arrays import Floats, from_floats, to_floats
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import blurred, brightness, dilate, erode, ramp, scaled, weighted_mean
 from softshadow_plugin.engine.light.lighting import Lighting
-from softshadow_plugin.engine.render.tiles import Tile
+from softshadow_plugin.engine.render.tiles import Recent, Tile
 
 HALF_WIDTH = 0.004
 """Of the band, as a share of the photo's longer side."""
@@ -27,19 +27,23 @@ OUTLINE, INK = 0.2, 0.35
 class Outline:
     """Maps on the grid."""
 
+    lighting: Lighting
     band: Floats
     median: Floats
     texture: Floats
-    gamma: float
+    _recent: Recent = field(default_factory=Recent)
 
-    def removed(self, relit: Floats, tile: Tile) -> Floats:
+    def on(self, tile: Tile) -> Floats:
         """What to take off a tile."""
-        band, median = tile.of(self.band), np.atleast_3d(tile.of(self.median))
-        if not band.any():
-            return np.zeros_like(relit)
+        return self._recent.get(tile, lambda: self._found(tile))
+
+    def _found(self, tile: Tile) -> Floats:
+        if not (band := tile.of(self.band)).any():
+            return np.zeros(tile.pixels.shape, np.float32)
+        relit, median = tile.floats + self.lighting.light(tile), np.atleast_3d(tile.of(self.median))
         detail = np.atleast_3d(_smoothed(relit, max(tile.cell) // max(tile.step))) - median
         size = np.abs(brightness(detail))
-        contrast = size / (self.gamma * brightness(median) + 1e-3)
+        contrast = size / (self.lighting.reduction.guide.gamma * brightness(median) + 1e-3)
         beyond_texture = (1 - TEXTURE * tile.of(self.texture) / (size + 1e-6)).clip(0)
         return scaled(detail, band * beyond_texture * ramp(contrast, full_at=OUTLINE, zero_at=INK))
 
@@ -54,7 +58,7 @@ def find_outline(_: Job, lighting: Lighting) -> Outline:
     median = cv2.medianBlur(from_floats(relit ** np.float32(1 / gamma), np.uint8), 4 * radius + 1)
     median = np.atleast_3d(blurred(to_floats(median) ** np.float32(gamma), 0.6))
     size = np.abs(brightness(_smoothed(relit, 1)) - brightness(median))
-    return Outline(band, median, weighted_mean(size, 1.001 - band, 2 * radius), gamma)
+    return Outline(lighting, band, median, weighted_mean(size, 1.001 - band, 2 * radius))
 
 
 def _smoothed(picture: Floats, cell: int) -> Floats:

@@ -8,7 +8,17 @@ import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, to_floats
-from softshadow_plugin.core.maps import blurred, brightness, carried, dilate, erode, ramp, resized, scaled, weighted_mean
+from softshadow_plugin.core.maps import (
+    blurred,
+    brightness,
+    carried,
+    dilate,
+    erode,
+    ramp,
+    resized,
+    scaled,
+    weighted_mean,
+)
 from softshadow_plugin.engine.light.guide import Guide
 from softshadow_plugin.engine.render.reduction import Reduction
 
@@ -24,9 +34,8 @@ MISSED_FRINGE = 0.04
 """Ground that is this much darker than what is around it is the fringe of a shadow, and no sample."""
 IN_UMBRA, IN_PENUMBRA = 0.07, 0.14
 """How far from the surface's colour a relit pixel may be and still count as part of it."""
-INK = 1 / 150
+INK_ON_SURFACE, INK_ON_GUIDE = 1 / 150, 1 / 250
 """Half the widest stroke of ink that is closed over, as a share of the photo's longer side."""
-FAINTEST_INK = 0.025
 THIN_SHADOW = 2
 """A shadow's thin parts may be this many times as dark as the coarse gain has them."""
 
@@ -38,7 +47,8 @@ def matched_to_plain_surface(log_gain: Floats, offset: Floats | None, reduction:
     beside = (depth < LIT) & (dilate(depth, NEAR) > SHADED)
     if beside.sum() < FEWEST_LIT:
         return log_gain, guide
-    inkless = _without_ink(reduction, brightness(log_gain))
+    shade = -resized(brightness(log_gain), reduction.shape)
+    inkless = _without_ink(np.atleast_3d(blurred(to_floats(reduction.seen), 0.8)), shade, INK_ON_SURFACE, guide.gamma)
     surface = reduction.photo.colour.to_srgb(np.atleast_3d(resized(inkless, (SIDE, SIDE)))).clip(0.01)
     known, trust = _lit_part(np.log(surface), depth < LIT, beside)
     if trust <= 0:
@@ -50,8 +60,12 @@ def matched_to_plain_surface(log_gain: Floats, offset: Floats | None, reduction:
     lacking = blurred(lacking * ramp(distance, full_at=0.8, zero_at=1.2)[..., None], 0.8)
     reached = ramp(dilate(depth, 2), zero_at=0, full_at=SHADED / 2)
     log_gain = (log_gain + resized(lacking * (trust * reached)[..., None], log_gain.shape)).clip(0)
+    if trust <= 0.5:
+        return log_gain, guide
     # Fitting to a guide without ink cannot mistake a letter for the shadow's edge, and fade it.
-    return log_gain, Guide(brightness(inkless), guide.gamma) if trust > 0.5 else guide
+    return log_gain, Guide(
+        _without_ink(guide.brightness[..., None], shade, INK_ON_GUIDE, guide.gamma)[..., 0], guide.gamma
+    )
 
 
 def _lit_part(surface: Floats, lit: Floats, beside: Floats) -> tuple[Floats, float]:
@@ -68,17 +82,13 @@ def _lit_part(surface: Floats, lit: Floats, beside: Floats) -> tuple[Floats, flo
     return known, float(ramp(unevenness, full_at=PLAIN, zero_at=ROUGH))
 
 
-def _without_ink(reduction: Reduction, depth: Floats) -> Floats:
-    """The grid as floats, closed over where it has dark marks that the shadow's thin parts and edge do not explain."""
-    picture = to_floats(reduction.seen)
-    radius = max(round(max(reduction.shape) * INK), 1)
-    smooth = blurred(picture, 0.6)
-    closed = np.atleast_3d(_closed(smooth, radius))
-    mark = cv2.log((brightness(closed) + 1e-3) / (brightness(smooth) + 1e-3)) / np.float32(reduction.guide.gamma)
-    shade = -resized(depth, reduction.shape)
-    explained = THIN_SHADOW * (_closed(shade, radius) - shade) + (dilate(shade, 1) - erode(shade, 1)) / 2
-    ink = ramp(mark - dilate(explained, 2), zero_at=FAINTEST_INK, full_at=2 * FAINTEST_INK)
-    return picture + scaled(closed - picture, dilate(ink, 1))
+def _without_ink(picture: Floats, shade: Floats, width: float, gamma: float) -> Floats:
+    """(H, W, C) closed over, but for the marks that are the shadow's own thin parts and edge. `shade` is its log."""
+    radius = max(round(max(shade.shape) * width), 1)
+    closed = np.atleast_3d(_closed(picture, radius))
+    mark = cv2.log((brightness(closed) + 1e-3) / (brightness(picture) + 1e-3)) / np.float32(gamma)
+    explained = dilate(THIN_SHADOW * (_closed(shade, radius) - shade) + dilate(shade, 1) - erode(shade, 1), 2)
+    return picture + scaled(closed - picture, dilate(ramp(mark / (explained + 1e-4), zero_at=1, full_at=1.5), 1))
 
 
 def _closed(values: Floats, radius: int) -> Floats:

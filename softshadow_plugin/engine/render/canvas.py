@@ -1,14 +1,12 @@
 """A tile while the light is adjusted and strokes are laid on it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, Pixels
-from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import scaled
 from softshadow_plugin.engine.light import noise
 from softshadow_plugin.engine.light.adjustment import Adjustment
@@ -38,60 +36,33 @@ class Canvas:
         return replace(self, withheld=self.withheld.copy(), change=self.change.copy())
 
 
-@dataclass(frozen=True)
-class Smoothing:
+class Smoothing(NamedTuple):
     """What is taken off the relit picture, and how much of it."""
 
     flaw: Outline | noise.Noise
     amount: float
 
 
-@dataclass(frozen=True, eq=False)
-class AddedLight:
-    """The light that the shadows lack, before any slider that scales it."""
+@dataclass(frozen=True)
+class Base:
+    """The result before any stroke."""
 
     reduction: Reduction
-    lighting: Lighting | None
-    smoothings: tuple[Smoothing, ...]
+    lighting: Lighting | None = None
+    smoothings: tuple[Smoothing, ...] = ()
+    adjustment: Adjustment | None = None
+    confinement: Confinement | None = None
+    strength: float = 1.0
 
     @property
     def margin(self) -> int:
         """How far outside a tile, in pixels, its rendering looks."""
         return noise.MARGIN if self.smoothings else 0
 
-    def on(self, tile: Tile) -> Floats:
-        return self._on_grid if tile is self.reduction.tile else self._worked_out(tile)
-
-    @cached_property
-    def _on_grid(self) -> Floats:
-        return self._worked_out(self.reduction.tile)
-
-    def _worked_out(self, tile: Tile) -> Floats:
-        lit = self.lighting.lit(tile) if self.lighting else None
-        if lit is None:
-            return np.zeros(tile.pixels.shape, np.float32)
-        light = cv2.subtract(lit, tile.pixels, dtype=cv2.CV_32F).reshape(lit.shape)
-        light = np.nan_to_num(light, posinf=0, neginf=0) if lit.dtype.kind == "f" else light / np.float32(tile.white)
-        for smoothing in self.smoothings:
-            light -= smoothing.amount * smoothing.flaw.removed(tile.floats + light, tile)
-        return light
-
-
-def add_light(_: Job, reduction: Reduction, lighting: Lighting | None, smoothings: tuple[Smoothing, ...]) -> AddedLight:
-    return AddedLight(reduction, lighting, smoothings)
-
-
-@dataclass(frozen=True)
-class Base:
-    """The result before any stroke."""
-
-    added: AddedLight
-    adjustment: Adjustment | None = None
-    confinement: Confinement | None = None
-    strength: float = 1.0
-
     def canvas(self, tile: Tile) -> Canvas:
-        light = self.added.on(tile)
+        light = self.lighting.light(tile) if self.lighting else np.zeros(tile.pixels.shape, np.float32)
+        for flaw, amount in self.smoothings:
+            light = light - np.float32(amount) * flaw.on(tile)
         if self.adjustment:
             light = self.adjustment.applied(light, tile)
         if self.strength != 1:
@@ -103,13 +74,13 @@ class Base:
 
     def pixels(self, tile: Tile) -> Pixels:
         """Most tiles need no arithmetic, and most others no floats."""
-        lighting = self.added.lighting
+        lighting = self.lighting
         if lighting is None or not tile.cells(lighting.layer).any():
             return tile.pixels
         least, most = cv2.minMaxLoc(self.confinement.on(tile))[:2] if self.confinement else (1, 1)
         if most == 0:
             return tile.pixels
-        if least < 1 or self.strength != 1 or self.adjustment or self.added.smoothings:
+        if least < 1 or self.strength != 1 or self.adjustment or self.smoothings:
             return tile.changed(self.canvas(tile).change)
         lit = lighting.lit(tile)
         return tile.pixels if lit is None else lit

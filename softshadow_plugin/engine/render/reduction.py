@@ -54,7 +54,7 @@ class Reduction:
     @cached_property
     def tile(self) -> Tile:
         """The whole grid."""
-        return Tile(self.pixels, 0, 0, self.factors, self.factors)
+        return Tile(self.pixels, 0, 0, self.factors, self.factors, watched=True)
 
     @cached_property
     def thumbnail(self) -> Floats:
@@ -71,10 +71,10 @@ class Reduction:
         bottom = max(ceil_div(math.ceil(window[3]), down) * down, top + down)
         return left, top, min(right, width), min(bottom, height)
 
-    def tile_at(self, window: Window) -> Tile:
+    def tile_at(self, window: Window, watched: bool = False) -> Tile:
         """The photo's own pixels, in the cells that a window touches."""
         left, top, right, bottom = self.aligned(window)
-        return Tile(self.photo.pixels[top:bottom, left:right], top, left, self.factors)
+        return Tile(self.photo.pixels[top:bottom, left:right], top, left, self.factors, watched=watched)
 
     def part(self, box: Box) -> "Reduction":
         """Some of the grid, as a photo of its own."""

@@ -17,9 +17,9 @@ from softshadow_plugin.engine import confidence
 from softshadow_plugin.engine.light.adjustment import Layout
 from softshadow_plugin.engine.mask import pieces
 from softshadow_plugin.engine.mask.answers import shadow_at
-from softshadow_plugin.engine.render.canvas import AddedLight, Base
+from softshadow_plugin.engine.render.canvas import Base
 from softshadow_plugin.engine.render.reduction import Reduction
-from softshadow_plugin.engine.render.tiles import Tile, Window
+from softshadow_plugin.engine.render.tiles import Tile, Window, grown
 from softshadow_plugin.engine.retouch.retouching import Retouched
 from softshadow_plugin.engine.retouch.whitening import Whitening
 
@@ -39,6 +39,8 @@ class Relight:
     layout: Layout
     retouched: Retouched
     whitening: Whitening | None = None
+    draft: bool = False
+    """A draft's tiles are cut to the window and kept for the next, so they may be a level off the final ones."""
 
     @property
     def reduction(self) -> Reduction:
@@ -55,7 +57,7 @@ class Relight:
         if self.whitening:
             return False
         if not self.retouched.retouches and not (base.adjustment or base.confinement):
-            return base.added.lighting is None or not base.strength
+            return base.lighting is None or not base.strength
         return not self.retouched.on_grid.change.any()
 
     @cached_property
@@ -82,7 +84,7 @@ class Relight:
         return self.layout.mask
 
     def untouched(self) -> Self:
-        return replace(self, retouched=Retouched(Base(AddedLight(self.reduction, None, ()))), whitening=None)
+        return replace(self, retouched=Retouched(Base(self.reduction)), whitening=None)
 
     def shadow_at(self, x: float, y: float) -> Shadow | None:
         """On or off."""
@@ -103,7 +105,7 @@ class Relight:
         With `spend`, the result may take the place of the photo's pixels, so nothing may be rendered from them again.
         """
         pixels = self.photo.pixels
-        in_place = spend and pixels.flags.writeable and not self.retouched.base.added.margin
+        in_place = spend and pixels.flags.writeable and not self.retouched.base.margin
         return replace(self.photo, pixels=self._rendered(None, job, pixels if in_place else None))
 
     def render(self, window: Window | None = None, job: Job | None = None) -> Pixels:
@@ -140,14 +142,15 @@ class Relight:
         """Calls `work` on all cores with a tile, the part of it that is wanted, and that part's place in `window`."""
         left, top, right, bottom = window or (0, 0, *self.photo.size)
         down, across = (max(TILE // factor, 1) * factor for factor in self.reduction.factors)
-        margin = self.retouched.base.added.margin
+        margin = self.retouched.base.margin
 
         def strip(y: int) -> None:
             for x in range(left // across * across, right, across):
                 if job:
                     job.check()
-                tile = self.reduction.tile_at((x - margin, y - margin, x + across + margin, y + down + margin))
-                x0, y0, x1, y1 = max(x, left), max(y, top), min(x + across, right), min(y + down, bottom)
+                x0, y0, x1, y1 = wanted = max(x, left), max(y, top), min(x + across, right), min(y + down, bottom)
+                own = wanted if self.draft else (x, y, x + across, y + down)
+                tile = self.reduction.tile_at(grown(own, margin), self.draft)
                 part = slice(y0 - tile.top, y1 - tile.top), slice(x0 - tile.left, x1 - tile.left)
                 work(tile, part, (slice(y0 - top, y1 - top), slice(x0 - left, x1 - left)))
 

@@ -1,5 +1,6 @@
 """A piece of the photo or of its grid, and the way to lay maps over it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,13 @@ Window = tuple[int, int, int, int]
 DEPTHS = {"uint8": cv2.CV_8U, "uint16": cv2.CV_16U, "float32": cv2.CV_32F}
 MARGIN = 2
 """Cells around a tile's own: one for enlarging, and one for that one's neighbours."""
+MOST_KEPT = 4_000_000
+"""Pixels: the grid and a large screen."""
+
+
+def grown(window: Window, margin: int) -> Window:
+    left, top, right, bottom = window
+    return left - margin, top - margin, right + margin, bottom + margin
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +36,8 @@ class Tile:
     """Pixels of the photo in a cell of the grid."""
     step: tuple[int, int] = (1, 1)
     """Pixels of the photo in one of its own. It is `cell` for the grid itself."""
+    watched: bool = False
+    """Whether it is on the screen, and so likely to be asked for again."""
 
     @property
     def white(self) -> float:
@@ -87,3 +97,21 @@ class Tile:
             return None
         exact = self.left + left * across, self.top + top * down, self.left + right * across, self.top + bottom * down
         return (slice(top, bottom), slice(left, right)), exact
+
+
+class Recent:
+    """What was worked out for the tiles that were last watched. Any thread may use it, and none may write into them."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[Window, tuple[int, int]], Floats] = {}
+
+    def get(self, tile: Tile, work: Callable[[], Floats]) -> Floats:
+        if not tile.watched:
+            return work()
+        key = tile.window, tile.step
+        if (values := self._kept.get(key)) is None:
+            values = work()
+            kept = self._kept.copy()
+            full = sum(each.shape[0] * each.shape[1] for each in kept.values()) > MOST_KEPT
+            self._kept = {key: values} if full else kept | {key: values}
+        return values

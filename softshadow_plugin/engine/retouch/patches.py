@@ -12,13 +12,14 @@ from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import resized, scaled
 from softshadow_plugin.engine.render.reduction import Reduction
-from softshadow_plugin.engine.render.tiles import Window
+from softshadow_plugin.engine.render.tiles import Window, grown
 from softshadow_plugin.engine.retouch.cover import Cover
 
 Solver = Callable[[Floats, Floats], Floats]
 """From an (H, W, 3) picture on about sRGB's curve and the stroke's (H, W) cover to the mended picture."""
 
-MARGIN_RADII, LEAST_MARGIN = 4, 48
+LEAST_MARGIN = 48
+"""Pixels that a solver is shown around a stroke."""
 BLOCK, BLOCK_RADII = 640, 8
 """A long stroke is solved at full size in blocks of this many pixels, or radii if that is more."""
 BLACK = 0.01
@@ -44,11 +45,11 @@ class Underlay:
         coarse = shrink > 1 and (self.quick or shrink >= max(self.reduction.factors))
         own = self.on_grid(self.cells(window)) if coarse else self.full_size(window)
         own = resized(own, (math.ceil((bottom - top) / shrink), math.ceil((right - left) / shrink)))
-        picture = np.maximum(own, 0) ** np.float32(1 / self.reduction.guide.gamma)
+        picture = _raised(own, 1 / self.reduction.guide.gamma)
         return picture if picture.ndim == 3 and picture.shape[2] == 3 else cv2.merge([picture] * 3)
 
     def own_values(self, picture: Floats) -> Floats:
-        values = np.maximum(picture, 0) ** np.float32(self.reduction.guide.gamma)
+        values = _raised(picture, self.reduction.guide.gamma)
         return values if self.reduction.pixels.shape[2] == 3 else values.mean(2, keepdims=True)
 
     def cells(self, window: Window) -> tuple[slice, slice]:
@@ -56,10 +57,8 @@ class Underlay:
         assert overlap is not None
         return overlap[0]
 
-    def around(self, bounds: Window, radius: float, radii: float = MARGIN_RADII) -> Window:
-        left, top, right, bottom = bounds
-        margin = max(radii * radius, LEAST_MARGIN)
-        return self.reduction.aligned((left - margin, top - margin, right + margin, bottom + margin))
+    def around(self, bounds: Window, margin: float) -> Window:
+        return self.reduction.aligned(grown(bounds, max(round(margin), LEAST_MARGIN)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +92,7 @@ def solved_small(under: Underlay, cover: Cover, window: Window, shrink: float, s
     return Solved(window, (after - before) / np.maximum(before, np.float32(BLACK**under.reduction.guide.gamma)))
 
 
-def solved_at_full_size(job: Job, under: Underlay, cover: Cover, solver: Solver) -> Iterator[Solved]:
+def solved_at_full_size(job: Job, under: Underlay, cover: Cover, margin: float, solver: Solver) -> Iterator[Solved]:
     left, top, right, bottom = cover.bounds
     down, across = (math.ceil(max(BLOCK, BLOCK_RADII * cover.radius) / cell) * cell for cell in under.reduction.factors)
     for y, x in product(range(top, bottom, down), range(left, right, across)):
@@ -104,9 +103,14 @@ def solved_at_full_size(job: Job, under: Underlay, cover: Cover, solver: Solver)
             continue
         inset_x, inset_y, width, height = cv2.boundingRect(marked.view(np.uint8))
         block = under.reduction.aligned((x + inset_x, y + inset_y, x + inset_x + width, y + inset_y + height))
-        window = under.around(block, cover.radius)
+        window = under.around(block, margin)
         before = under.picture(window, 1)
         mask = cover.over(window, before.shape)
-        added = scaled(under.own_values(solver(before, mask)) - under.own_values(before), np.sign(mask))
-        rows, columns = (slice(block[at] - window[at], block[at + 2] - window[at]) for at in (1, 0))
-        yield Solved(block, added[rows, columns].copy())
+        part = tuple(slice(block[at] - window[at], block[at + 2] - window[at]) for at in (1, 0))
+        added = under.own_values(solver(before, mask)[part]) - under.own_values(before[part])
+        yield Solved(block, scaled(added, np.sign(mask[part])))
+
+
+def _raised(values: Floats, power: float) -> Floats:
+    values = np.maximum(values, 0)
+    return values if abs(power - 1) < 1e-3 else values ** np.float32(power)

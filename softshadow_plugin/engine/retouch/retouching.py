@@ -9,15 +9,17 @@ from softshadow_plugin.core import strokes
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.edit import Kind, MaskStroke, Stroke
 from softshadow_plugin.core.job import Job
+from softshadow_plugin.core.maps import ceil_div
 from softshadow_plugin.engine.light.adjustment import Layout
 from softshadow_plugin.engine.render.canvas import Base, Canvas
 from softshadow_plugin.engine.render.reduction import Reduction
-from softshadow_plugin.engine.render.tiles import Tile, Window
+from softshadow_plugin.engine.render.tiles import Tile, Window, grown
 from softshadow_plugin.engine.retouch.cover import Cover, covers
 from softshadow_plugin.engine.retouch.patches import Solved, Underlay
 from softshadow_plugin.engine.retouch.tools import RESTORE, TOOLS, Tool
 
 AnyStroke = Stroke | MaskStroke
+STRIP_PIXELS = 150_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,7 @@ class Retouched:
     def on_grid(self) -> Canvas:
         """Not to be written into."""
         if not self._on_grid:
-            self._on_grid.append(self.canvas(self.base.added.reduction.tile))
+            self._on_grid.append(self.canvas(self.base.reduction.tile))
         return self._on_grid[0]
 
     def canvas(self, tile: Tile) -> Canvas:
@@ -73,8 +75,16 @@ class Retouched:
         return any(tile.overlap(retouch.cover.bounds) for retouch in self.retouches)
 
     def picture(self, window: Window) -> Floats:
-        canvas = self.canvas(self.base.added.reduction.tile_at(window))
-        return canvas.photo + canvas.change
+        """In strips, which stay in the processor's cache."""
+        reduction, (left, top, right, bottom) = self.base.reduction, window
+        picture = np.empty((bottom - top, right - left, reduction.pixels.shape[2]), np.float32)
+        rows = ceil_div(STRIP_PIXELS, (right - left) * reduction.factors[0]) * reduction.factors[0]
+        for y in range(top, bottom, rows):
+            end = min(y + rows, bottom)
+            tile = reduction.tile_at(grown((left, y, right, end), self.base.margin))
+            canvas = self.canvas(tile).part(np.s_[y - tile.top : end - tile.top, left - tile.left : right - tile.left])
+            np.add(canvas.photo, canvas.change, out=picture[y - top : end - top])
+        return picture
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,14 @@ STEP = 0.12
 """The log gain on sRGB values of one stroke of Lighten at full flow: a third of a stop."""
 LIFT_SIDE, LIFT_RADIUS = 192, 6
 """The Brush measures on a copy of this size, or on a larger one that gives its radius so many pixels."""
-MOST_PIXELS = 500_000
+MOST_PIXELS = 300_000
 """Of the copy on which the Brush or Blend works."""
-FULL_SIZE_UP_TO = 1.6
-BLEND_RADII = 1.5
-"""The margin that Blend needs."""
+FULL_SIZE_UP_TO = 2
+"""A window that must shrink by more than this is not rendered at full size."""
+MARGIN_RADII, BLEND_RADII, HEAL_SEARCH = 4, 1.5, 100
+"""How far around a stroke the solvers look: in its radii, and for a wide stroke of Heal in pixels past two of them."""
 EDGE = 0.02
+"""The cover below which a solved ratio fades out."""
 LIT_GROUND = 0.03
 """How far past a shadow the Brush looks for lit ground, as a share of the photo's longer side."""
 
@@ -86,7 +88,7 @@ def _lift(_: Job, under: Underlay, cover: Cover, __: Sample) -> Iterable[Solved]
         left, top, right, bottom = reduction.aligned(
             (min(left, wide[0]), min(top, wide[1]), max(right, wide[2]), max(bottom, wide[3]))
         )
-    window = under.around((left, top, right, bottom), cover.radius)
+    window = under.around((left, top, right, bottom), MARGIN_RADII * cover.radius)
     shrink = max(window[2] - window[0], window[3] - window[1]) / LIFT_SIDE
     shrink = _shrink(under, window, shrink if under.quick else min(shrink, cover.radius / LIFT_RADIUS))
 
@@ -98,7 +100,7 @@ def _lift(_: Job, under: Underlay, cover: Cover, __: Sample) -> Iterable[Solved]
 
 
 def _blend(_: Job, under: Underlay, cover: Cover, sample: Sample) -> Iterable[Solved]:
-    window, patch = under.around(cover.bounds, cover.radius, BLEND_RADII), None
+    window, patch = under.around(cover.bounds, BLEND_RADII * cover.radius), None
     if sample:
         (x, y), reach = np.multiply(sample, under.reduction.photo.size), cover.radius / 2
         picked = under.reduction.aligned((x - reach, y - reach, x + reach, y + reach))
@@ -108,7 +110,8 @@ def _blend(_: Job, under: Underlay, cover: Cover, sample: Sample) -> Iterable[So
 
 
 def _heal(job: Job, under: Underlay, cover: Cover, _: Sample) -> Iterable[Solved]:
-    return solved_at_full_size(job, under, cover, heal.heal)
+    margin = min(MARGIN_RADII * cover.radius, 2 * cover.radius + HEAL_SEARCH)
+    return solved_at_full_size(job, under, cover, margin, heal.heal)
 
 
 def _shrink(under: Underlay, window: Window, wanted: float = 1) -> float:

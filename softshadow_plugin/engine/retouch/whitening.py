@@ -31,7 +31,7 @@ class Whitening:
 
 def find_whitening(_: Job, retouched: Retouched, selection: GivenMask | None) -> Whitening | None:
     """None if the picture has no such surface. A given mask confines it, but a box only points at shadows."""
-    reduction, canvas = retouched.base.added.reduction, retouched.on_grid
+    reduction, canvas = retouched.base.reduction, retouched.on_grid
     shrink = max(max(reduction.shape) / SIDE, 1)
     shape = tuple(max(round(side / shrink), 1) for side in reduction.shape)
     picture = np.atleast_3d(resized(canvas.photo + canvas.change, shape))
