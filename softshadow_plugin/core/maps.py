@@ -92,6 +92,3 @@ def hysteresis_threshold(values: Floats, low: float, high: float) -> Floats:
     wanted = np.bincount(labels[values > high], minlength=labels.max() + 1) > 0
     wanted[0] = False
     return values * wanted[labels]
-
-
-highest, lowest, squashed = dilate, erode, resize_square  # until their last users have moved

@@ -124,6 +124,16 @@ def test_a_box_on_lit_ground_changes_nothing(networks):
         assert Session(Photo(FREE), model).relight(Edit(boxes=(Box(0.25, 0.25, 0.75, 0.75),))).unchanged
 
 
+def test_a_click_on_lit_ground_finds_nothing_and_undoes_no_switch():
+    own = session()
+    edit = own.relight().edit
+    edit = edit.with_shadow(edit.shadows[0].id, on=False)
+    everything = scenes.shadow_mask(112, 112, centres=[*SHADOWS, (0.5, 0.5), (0.5, 0.25)])[None]
+    own.networks.soft_masks = lambda *_: everything
+    assert own.relight(replace(edit, clicks=(Click(0.52, 0.2),))).unchanged
+    assert not own.relight(replace(edit, clicks=(Click(*RIGHT),))).shadow_at(*LEFT).on
+
+
 def test_a_click_outside_a_box_still_removes_its_shadow():
     assert gone(session().relight(Edit(clicks=(Click(*LEFT),), boxes=(AROUND_RIGHT,)))) == [True, True]
 

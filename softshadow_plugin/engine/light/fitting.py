@@ -23,6 +23,10 @@ GENTLE_SLOPE = 0.045
 """Log gain a pixel. A ramp no steeper than this is already resolved."""
 TEXTURE_ENERGY = 1.6
 """Mean square over squared mean magnitude, for ordinary (Gaussian) texture."""
+FIRST_REACH, REACH = 3.2, 2
+"""In coarse pixels: how far around an edge the level that it should have is read, at the first octave and after it."""
+OCTAVE_SLACK = 0.2
+"""An octave may grow the gain by this much more than a doubling, if that saves one."""
 
 
 def fit(log_gain: Floats, edges: Guide, guide: Guide, rules: Rules, job: Job) -> tuple[Floats, Floats]:
@@ -46,7 +50,7 @@ def _enlarged(log_gain: Floats, edges: Guide, job: Job) -> tuple[Floats, Floats]
     grid = edges.brightness.shape
     start = np.minimum(log_gain.shape, grid)
     growth = np.divide(grid, start)
-    octaves = max(math.ceil(math.log2(growth.max()) - 0.2), 1)
+    octaves = max(math.ceil(math.log2(growth.max()) - OCTAVE_SLACK), 1)
     log_gain = resized(log_gain, tuple(start))
     for octave in range(octaves + 1):
         job.check()
@@ -59,7 +63,7 @@ def _refined(coarse: Floats, shape: tuple[int, ...], guide: Guide) -> tuple[Floa
     """The log gain at `shape`, and the share of each pixel's detail that was moved into it."""
     relit = guide.relit(coarse)
     edge = _edge_weight(coarse, relit)
-    reach = 3.2 if shape == coarse.shape else 2
+    reach = FIRST_REACH if shape == coarse.shape else REACH
     aside = np.square(1 - edge)
     expected = weighted_mean(relit, aside + 0.05, reach)
     fine = resized(coarse, shape)

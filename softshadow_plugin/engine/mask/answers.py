@@ -42,7 +42,12 @@ class ShadowList:
         if under and not under.on:
             self._change(under, on=True, prompts=(*under.prompts, click))
         earlier = _clicks(under.prompts, keep=False) if under else []
-        self._add(*clicks.clicked_shadow(self._views, click, earlier, self._rules.closer_look), click)
+        view, piece = clicks.clicked_shadow(self._views, click, earlier, self._rules.closer_look)
+        for staying in (shadow for shadow in self.shadows if not shadow.on):
+            if pieces.touch(piece, mask := view.mask_of(staying)):
+                piece = clicks.piece_under(view, pieces.without(piece, mask), click)
+        if under or clicks.is_darker(view, piece):
+            self._add(view, piece, click)
         self._keep_again(click)
 
     def _keep(self, keep: Click) -> None:

@@ -18,6 +18,8 @@ LEAST_BELIEF = 0.2
 HAZE = 0.6
 """A doubtful mask also lies thinly on the objects around. This share of the doubt is taken off."""
 CLOSEST_ZOOM = 1 / 6
+PARTLY_EDGED, SOFT_EDGE = 0.4, 0.04
+"""The share of its border along which a shadow is darker, and the share of the side that a soft edge takes."""
 CLEARED = 0.15
 """A soft mask below this under a keep-click has given way to it."""
 LEAST_REST = 0.4
@@ -52,6 +54,14 @@ def piece_under(view: View, answer: Floats, click: Click) -> Floats:
     labels, at = label_components(sure > FAINT), view.pixel(click)
     number = labels[at] or dilate(labels.astype(np.float32), pieces.radius(SLIP, answer))[at]
     return sure * (labels == number) if number else np.zeros_like(sure)
+
+
+def is_darker(view: View, piece: Floats) -> bool:
+    """Whether a piece can be a shadow at all. A masker draws one around any click, even on lit ground."""
+    if float((view.automatic.max(0) * piece).sum()) > LEAST_BELIEF * piece.sum():
+        return True
+    area = pieces.core(piece)
+    return any(pieces.stepping_down(area, view.tone, reach) > PARTLY_EDGED for reach in (pieces.THIN, SOFT_EDGE))
 
 
 def rest_after_keep(view: View, mask: Floats, adds: Sequence[Click], keep: Click) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.edit import Box
-from softshadow_plugin.core.maps import Area, dilate, erode, label_components, nearest_label
+from softshadow_plugin.core.maps import Area, dilate, erode, label_components, nearest_label, weighted_mean
 
 FAINT = 0.03
 """The remover ignores a soft mask below this."""
@@ -16,6 +16,7 @@ MOST_SHADOWS = 16
 """Of one mask. Smaller pieces than the largest so many join their nearest neighbour."""
 THIN = 0.008
 """Half the width of a shadow that the whole view draws poorly."""
+EDGE_STEP = 0.06
 
 
 def radius(share: float, values: Floats) -> int:
@@ -65,6 +66,14 @@ def is_thin(mask: Floats) -> bool:
     """Whether most of a shadow is narrow. A small one is too."""
     area = core(mask).view(np.uint8)
     return bool(erode(area, radius(THIN, mask)).sum() < 0.4 * area.sum())
+
+
+def stepping_down(area: Area, tone: Floats, reach: float) -> float:
+    """The share of an area's border along which log brightness falls on the way in, as it does into a shadow."""
+    inside = area.astype(np.float32)
+    border = area & (erode(inside, 1) == 0)
+    dark, lit = (weighted_mean(tone, side, reach * len(tone)) for side in (inside, 1 - inside))
+    return float(np.mean((lit - dark)[border] > EDGE_STEP)) if border.any() else 0.0
 
 
 def bounds(area: Area) -> Box:

@@ -11,11 +11,9 @@ from softshadow_plugin.core.maps import (
     Area,
     blurred,
     dilate,
-    erode,
     hysteresis_threshold,
     label_components,
     resized,
-    weighted_mean,
 )
 from softshadow_plugin.engine.mask import pieces
 from softshadow_plugin.engine.mask.brush import without_overspill
@@ -29,8 +27,8 @@ FOUND, MISSED = 0.8, 0.05
 """Shares of a region that are known shadow: past the first nothing is left to find, and below the second all is."""
 BOX_LIKE = 0.95
 """A selection that fills this much of its bounds was dragged, not traced."""
-EDGE_STEP, ALONG_MOST = 0.08, 0.75
-"""A traced shadow steps down by this much log brightness along this share of its border."""
+TRACED = 0.75
+"""A selection that follows a shadow's edge along this share of its border is taken as that shadow."""
 LEAST_CONTRAST = 0.1
 """In log brightness, between the dark and the light part of a region that holds a shadow."""
 
@@ -51,7 +49,8 @@ def shadows_in(views: Views, region: Floats, known: Floats, closer_look: bool) -
         box = pieces.bounds(area)
         if found > FOUND:
             continue
-        if area.mean() < BOX_LIKE * box.width * box.height and _follows_a_shadow_edge(area, views.whole.tone):
+        dragged = area.mean() > BOX_LIKE * box.width * box.height
+        if not dragged and pieces.stepping_down(area, views.whole.tone, pieces.THIN) > TRACED:
             traced = region * (dilate(area.view(np.uint8), pieces.radius(2 * pieces.THIN, region)) > 0)
             yield views.whole, without_overspill(traced, known, views.whole.tone)
             continue
@@ -81,13 +80,6 @@ def _asked(views: Views, view: View, box: Box, area: Area, found: float) -> Floa
         piece = piece_under(view, view.prompted([click]), click)
         return without_overspill(piece, np.zeros_like(piece), view.tone, or_nothing=True)
     return np.zeros(area.shape, np.float32)
-
-
-def _follows_a_shadow_edge(area: Area, tone: Floats) -> bool:
-    inside = area.astype(np.float32)
-    border = area & (erode(inside, 1) == 0)
-    dark, lit = (weighted_mean(tone, side, pieces.THIN * len(tone)) for side in (inside, 1 - inside))
-    return bool(border.any() and np.mean((lit - dark)[border] > EDGE_STEP) > ALONG_MOST)
 
 
 def _dark_spot(view: View, area: Area) -> Click | None:
