@@ -12,6 +12,7 @@ from softshadow_gui.state.verdict import Verdict
 from softshadow_gui.widgets import marks
 from softshadow_plugin.core.edit import Kind
 from softshadow_plugin.core.sidecar import read_sidecar, write_sidecar
+from softshadow_plugin.engine.runtime.networks import Networks
 
 FIRST, SECOND = SHADOWS
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
@@ -173,6 +174,15 @@ def test_nothing_found_is_said_on_the_picture_and_its_advice_takes_up_the_tool(l
     notice.buttons[advice].click()
     assert user.canvas.toolbox.tool.name == tool and user.window.commands.tools[tool].isChecked()
     assert not notice.isVisible()
+
+
+def test_a_click_that_finds_nothing_says_so(user, monkeypatch):
+    answer = Networks.soft_masks
+    monkeypatch.setattr(Networks, "soft_masks", lambda *asked: 0 * answer(*asked))
+    user.click(LIT)
+    assert user.settle().window.notice.isVisible() and user.window.notice.title.text() == Verdict.MISSED.value
+    user.keys("Ctrl+Z")
+    assert not user.settle().window.notice.isVisible()
 
 
 def test_another_models_result_stays_until_it_is_recomputed(user, launch, photo):
