@@ -9,12 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scenes
+from softshadow_plugin.core import icc
 from softshadow_plugin.core.arrays import from_floats, to_floats
 from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.edit import Edit
+from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.maps import blurred, resized
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.render.layers import layers
+from softshadow_plugin.engine.rules import Rules
 from softshadow_plugin.engine.session import Session
 from stand_ins import Oracle
 
@@ -65,6 +68,45 @@ def test_a_hands_sharp_shadow_on_a_plain_backdrop_in_24_megapixels_leaves_no_out
     networks.log_gain *= np.float32([0.96, 0.98, 1])
     result = Session(Photo(pixels), networks).relight().render((1000, 1000, 3600, 3000))
     assert np.abs(blurred(result - 255 * backdrop, 2).mean(2)).max() < 3
+
+
+@pytest.mark.parametrize(
+    ("dtype", "colour"),
+    [
+        (np.uint8, ColourSpace()),
+        (np.uint16, ColourSpace(spaces.adobe_rgb())),
+        (np.float32, ColourSpace(spaces.profile_for("Linear", (1,), icc.SRGB_PRIMARIES))),
+        (np.uint16, ColourSpace(spaces.profile_for("Grey", (2.2,), (), grey=True), 1)),
+    ],
+)
+def test_an_offset_gives_back_level_and_contrast_in_every_space(dtype, colour):
+    free, mask = scenes.ground(1500, 1000, grain=0.04), scenes.shadow_mask(1500, 1000)
+    free = colour.to_srgb(colour.from_srgb(free))
+    log_gain = np.repeat(mask[..., None], 3, 2) * np.float32(0.8)
+    pixels = from_floats(colour.from_srgb((free + 0.2) / np.exp(log_gain) - 0.2), dtype)
+    session = Session(Photo(pixels, colour=colour), Oracle(mask, log_gain, offset=0.2), rules=Rules(grain=False))
+    rendered = session.relight().render()
+    result, truth = (scenes.around(each, scenes.SHADOWS[0]) for each in (colour.to_srgb(to_floats(rendered)), free))
+    assert np.abs(result - truth).mean() < 1.5 / 255
+    assert result[..., 1].std() == pytest.approx(truth[..., 1].std(), rel=0.08)
+    assert np.array_equal(scenes.around(rendered, scenes.LIT), scenes.around(pixels, scenes.LIT))
+
+
+def test_a_crushed_channel_takes_its_colour_from_the_same_surface():
+    free, mask = scenes.ground(600, 400), scenes.shadow_mask(600, 400)
+    log_gain = np.repeat(mask[..., None], 3, 2) * np.float32(1.5)
+    shaded = (free + 0.1) / np.exp(log_gain) - 0.1
+    shaded[..., 0] *= mask < 0.5
+    errors = []
+    for rule in (False, True):
+        session = Session(
+            Photo(from_floats(shaded, np.uint8)), Oracle(mask, log_gain, 0.1), rules=Rules(crushed_colour=rule)
+        )
+        errors.append(
+            np.abs(scenes.around(to_floats(session.relight().render()) - free, scenes.SHADOWS[0]).mean((0, 1)))
+        )
+    assert errors[1][0] < 0.6 * errors[0][0]
+    assert errors[1][1:].max() < 0.02
 
 
 def test_rendering_makes_no_full_size_float_copy(large):

@@ -1,13 +1,13 @@
 """The fourth stage: the sliders, for all shadows and for each."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
+from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.edit import Edit, Shadow
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import Labels, blurred, brightness, resized, scaled
@@ -45,16 +45,16 @@ class Layout:
     reduction: Reduction
     shadows: tuple[Shadow, ...]
 
-    @cached_property
+    @cached
     def mask(self) -> Floats:
         """(H, W) on the grid."""
         return total_mask(self.shadows, self.reduction.shape)
 
-    @cached_property
+    @cached
     def owner(self) -> Labels:
         return territories([total_mask([shadow], SQUARE) for shadow in self.shadows])
 
-    @cached_property
+    @cached
     def depths(self) -> Floats:
         """(N, 1): each umbra's log gain in the photo's own space."""
         gains = (brightness(shadow.light.log_gain.floats()) for shadow in self.shadows if shadow.light)

@@ -1,26 +1,26 @@
 """The third stage: the stored light of the shadows that are on, fitted to the photo on its grid."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, Pixels
+from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.edit import WHOLE, Box, StoredLight
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import brightness, carried, dilate, erode, resized
 from softshadow_plugin.engine.light.adjustment import Layout
 from softshadow_plugin.engine.light.colour import channel_shares, in_own_space
+from softshadow_plugin.engine.light.crushed import with_crushed_colour
 from softshadow_plugin.engine.light.fitting import fit
 from softshadow_plugin.engine.light.plain_surface import matched_to_plain_surface
+from softshadow_plugin.engine.light.relighting import DEEPEST_WITH_OFFSET
 from softshadow_plugin.engine.render.reduction import Reduction
 from softshadow_plugin.engine.render.tiles import DEPTHS, Recent, Tile
 from softshadow_plugin.engine.rules import Rules
-
-LEAST_INVERSE = 1 / 128
-"""The inverse of the greatest gain: seven stops in linear light."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +38,9 @@ class Lighting:
     """(H, W, C), with white at 1."""
     _recent: Recent = field(default_factory=Recent)
 
-    @cached_property
+    @cached
     def on_grid(self) -> Pixels:
-        return self._applied(self.reduction.tile, _inverse_gain(self.layer, self.colour))
+        return self._applied(self.reduction.tile, self._inverse_gain(self.layer, self.colour))
 
     def light(self, tile: Tile) -> Floats:
         """What `lit` adds, with white at 1."""
@@ -62,11 +62,18 @@ class Lighting:
             return None
         colour, sharpness = tile.cells(self.colour), tile.cells(self.sharpness)
         if tile.cell == (1, 1) or not sharpness.any():
-            return self._applied(tile, tile.enlarged(_inverse_gain(layer, colour)))
+            return self._applied(tile, tile.enlarged(self._inverse_gain(layer, colour)))
         detail = brightness(tile.floats) - tile.of(self.reduction.guide.brightness)
         fine = tile.enlarged(layer) - tile.enlarged(sharpness) * detail
         fine = cv2.min(cv2.max(fine, tile.enlarged(erode(layer, 1))), tile.enlarged(dilate(layer, 1)))
-        return self._applied(tile, _inverse_gain(fine, tile.enlarged(colour)))
+        return self._applied(tile, self._inverse_gain(fine, tile.enlarged(colour)))
+
+    def _inverse_gain(self, layer: Floats, colour: Floats) -> Floats:
+        """For each channel."""
+        if colour.ndim == 3 and colour.shape[2] == 3:
+            layer = cv2.merge([layer] * 3)
+        inverse = 1 - layer * colour.reshape(layer.shape)
+        return np.maximum(inverse, math.exp(-DEEPEST_WITH_OFFSET * self.reduction.guide.gamma), out=inverse)
 
     def _applied(self, tile: Tile, inverse: Floats) -> Pixels:
         """Where the gain is 1, both forms give back the very same values."""
@@ -98,6 +105,8 @@ def _fitted(job: Job, reduction: Reduction, lights: Sequence[StoredLight], rules
         log_gain[light.log_gain.slices] += light.log_gain.floats()
     offset, guide = _offset(lights, log_gain.shape), reduction.guide
     edges = guide
+    if rules.crushed_colour:
+        offset = with_crushed_colour(log_gain, offset, reduction.view(len(log_gain)))
     if rules.plain_surface:
         log_gain, edges = matched_to_plain_surface(log_gain, offset, reduction)
     log_gain, offset = in_own_space(log_gain, offset, reduction.view(len(log_gain)), reduction.photo.colour)
@@ -137,11 +146,3 @@ def _joined(total: Lighting, part: Lighting, view: Box) -> Lighting:
         offset = np.zeros_like(total.colour) if offset is None else offset
         np.copyto(offset[inside], 0 if part.offset is None else part.offset, where=stronger)
     return Lighting(total.reduction, total.layer, total.sharpness, total.colour, offset)
-
-
-def _inverse_gain(layer: Floats, colour: Floats) -> Floats:
-    """For each channel."""
-    if colour.ndim == 3 and colour.shape[2] == 3:
-        layer = cv2.merge([layer] * 3)
-    inverse = 1 - layer * colour.reshape(layer.shape)
-    return np.maximum(inverse, LEAST_INVERSE, out=inverse)

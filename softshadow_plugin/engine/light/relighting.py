@@ -14,8 +14,8 @@ from softshadow_plugin.engine.mask.views import View, Views
 
 UNSEEN = 0.004
 """A log gain that moves white by one level in 255. It is taken off, so that the gain ends somewhere."""
-DEEPEST = 2.3
-"""The greatest log gain on sRGB values, about seven stops. Past that there is only noise to lift."""
+DEEPEST, DEEPEST_WITH_OFFSET = 2.3, 3.5
+"""The greatest log gain on sRGB values. Past the first, about seven stops, a gain alone has only noise to lift."""
 OFFSET_SHRINK = 8
 
 
@@ -48,7 +48,8 @@ def _lights_in(view: View, shown: Sequence[Shadow]) -> dict[int, StoredLight]:
     own = [at for at, shadow in enumerate(shown) if shadow.on and shadow.view == view.box]
     new = np.sum([masks[at] for at in own if not shown[at].light], 0)
     log_gain, offset = view.light(np.sum(masks, 0).clip(0, 1))
-    log_gain = np.minimum(np.maximum(2 * (log_gain - UNSEEN), 0), np.minimum(log_gain, DEEPEST))
+    deepest = DEEPEST_WITH_OFFSET if offset.any() else DEEPEST
+    log_gain = np.minimum(np.maximum(2 * (log_gain - UNSEEN), 0), np.minimum(log_gain, deepest))
     owner, lights = territories(masks), {}
     for at in own:
         if not shown[at].light or pieces.touch(new, masks[at]):

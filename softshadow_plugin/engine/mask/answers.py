@@ -46,7 +46,7 @@ class ShadowList:
         for staying in (shadow for shadow in self.shadows if not shadow.on):
             if pieces.touch(piece, mask := view.mask_of(staying)):
                 piece = clicks.piece_under(view, pieces.without(piece, mask), click)
-        if under or clicks.is_darker(view, piece):
+        if under or clicks.adds_a_shadow(view, piece, self._going(view)):
             self._add(view, piece, click)
         self._keep_again(click)
 
@@ -80,14 +80,14 @@ class ShadowList:
             inside = bool(overlap > INSIDE * min(mask.sum(), region.sum()))
             if inside or (shadow.on and not shadow.prompts):
                 self._change(shadow, on=inside, prompts=(*shadow.prompts, prompt))
-        for view, mask in regions.shadows_in(self._views, region, self._going(), self._rules.closer_look):
+        for view, mask in regions.shadows_in(self._views, region, self._going(whole), self._rules.closer_look):
             for piece in pieces.split(mask):
                 self._add(view, piece, prompt)
         self._keep_again(prompt)
 
     def _brush(self, stroke: Stroke) -> None:
         whole = self._views.whole
-        painted = brush.painted_shadow(whole, stroke, self._views.reduction.photo.size, self._going())
+        painted = brush.painted_shadow(whole, stroke, self._views.reduction.photo.size, self._going(whole))
         if painted is not None:
             self._add(whole, painted, stroke)
 
@@ -117,10 +117,9 @@ class ShadowList:
     def _under(self, click: Click, least: float) -> Shadow | None:
         return shadow_at(self.shadows, click.x, click.y, least)
 
-    def _going(self) -> Floats:
-        whole = self._views.whole
-        masks = (whole.mask_of(shadow) for shadow in self.shadows if shadow.on)
-        return sum(masks, np.zeros((whole.side, whole.side), np.float32)).clip(0, 1)
+    def _going(self, view: View) -> Floats:
+        masks = (view.mask_of(shadow) for shadow in self.shadows if shadow.on)
+        return sum(masks, np.zeros((view.side, view.side), np.float32)).clip(0, 1)
 
     def _change(self, shadow: Shadow, **changes: object) -> None:
         self.shadows[self.shadows.index(shadow)] = replace(shadow, **changes)  # type: ignore[arg-type]

@@ -56,12 +56,13 @@ def piece_under(view: View, answer: Floats, click: Click) -> Floats:
     return sure * (labels == number) if number else np.zeros_like(sure)
 
 
-def is_darker(view: View, piece: Floats) -> bool:
-    """Whether a piece can be a shadow at all. A masker draws one around any click, even on lit ground."""
-    if float((view.automatic.max(0) * piece).sum()) > LEAST_BELIEF * piece.sum():
+def adds_a_shadow(view: View, piece: Floats, known: Floats) -> bool:
+    """Whether what a piece adds to the `known` shadows can be one. A masker draws even around a lit click."""
+    new = np.maximum(piece - known, 0)
+    if float((view.automatic.max(0) * new).sum()) > SURE * new.sum():
         return True
-    area = pieces.core(piece)
-    return any(pieces.stepping_down(area, view.tone, reach) > PARTLY_EDGED for reach in (pieces.THIN, SOFT_EDGE))
+    area = new > SURE
+    return any(pieces.stepping_down(area, view.tone, reach, known) > PARTLY_EDGED for reach in (pieces.THIN, SOFT_EDGE))
 
 
 def rest_after_keep(view: View, mask: Floats, adds: Sequence[Click], keep: Click) -> Floats:

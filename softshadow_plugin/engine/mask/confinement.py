@@ -1,12 +1,12 @@
 """Where an edit's boxes and given mask allow work."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats
+from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.edit import Box, GivenMask
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import dilate, erode, resized
@@ -33,7 +33,7 @@ class Confinement:
     def on(self, tile: Tile) -> Floats:
         return self._on_grid if tile is self.reduction.tile else to_floats(self.levels[tile.slices])
 
-    @cached_property
+    @cached
     def _on_grid(self) -> Floats:
         return to_floats(self.reduction.shrunk(self.levels))
 

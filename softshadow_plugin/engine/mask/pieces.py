@@ -68,11 +68,14 @@ def is_thin(mask: Floats) -> bool:
     return bool(erode(area, radius(THIN, mask)).sum() < 0.4 * area.sum())
 
 
-def stepping_down(area: Area, tone: Floats, reach: float) -> float:
-    """The share of an area's border along which log brightness falls on the way in, as it does into a shadow."""
-    inside = area.astype(np.float32)
-    border = area & (erode(inside, 1) == 0)
-    dark, lit = (weighted_mean(tone, side, reach * len(tone)) for side in (inside, 1 - inside))
+def stepping_down(area: Area, tone: Floats, reach: float, known: Floats) -> float:
+    """The share of an area's border along which log brightness falls on the way in, as it does into a shadow.
+
+    Where it borders on a `known` shadow does not count.
+    """
+    outside = ~area & (known < SURE)
+    border = area & (dilate(outside.view(np.uint8), 1) > 0)
+    dark, lit = (weighted_mean(tone, side.astype(np.float32), reach * len(tone)) for side in (area, outside))
     return float(np.mean((lit - dark)[border] > EDGE_STEP)) if border.any() else 0.0
 
 

@@ -50,7 +50,7 @@ def shadows_in(views: Views, region: Floats, known: Floats, closer_look: bool) -
         if found > FOUND:
             continue
         dragged = area.mean() > BOX_LIKE * box.width * box.height
-        if not dragged and pieces.stepping_down(area, views.whole.tone, pieces.THIN) > TRACED:
+        if not dragged and pieces.stepping_down(area, views.whole.tone, pieces.THIN, known) > TRACED:
             traced = region * (dilate(area.view(np.uint8), pieces.radius(2 * pieces.THIN, region)) > 0)
             yield views.whole, without_overspill(traced, known, views.whole.tone)
             continue

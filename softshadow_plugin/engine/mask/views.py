@@ -6,13 +6,13 @@ A *view* is the box that they are shown, squashed to a square. Maps pass between
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from softshadow_models.checkpoint import ADD, BOX_END, BOX_START, EMPTY, KEEP, PROMPT_SLOTS
 from softshadow_plugin.core.arrays import Floats
+from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.edit import WHOLE, Box, Click, Shadow
 from softshadow_plugin.core.maps import resized
 from softshadow_plugin.engine.render.reduction import Reduction
@@ -37,12 +37,12 @@ class View:
         self.box, self.side = box, networks.info.remover_size
         self._reduction, self._networks = reduction, networks
 
-    @cached_property
+    @cached
     def automatic(self) -> Floats:
         """(C, R, R): the shadows that spoil the photo first, and every shadow last."""
         return self._decode([])
 
-    @cached_property
+    @cached
     def tone(self) -> Floats:
         """(R, R) log brightness."""
         return self._reduction.guide.relit(np.zeros((self.side, self.side), np.float32))
@@ -74,7 +74,7 @@ class View:
     def mask_of(self, shadow: Shadow) -> Floats:
         return reframed(shadow.mask.values(), shadow.view, self.box, (self.side, self.side))
 
-    @cached_property
+    @cached
     def _features(self) -> Features:
         return self._networks.encode(self._reduction.view(self._networks.info.working_size))
 
@@ -90,11 +90,11 @@ class Views:
         self.reduction, self._source = reduction, networks
         self._closer: dict[Box, View] = {}
 
-    @cached_property
+    @cached
     def networks(self) -> Networks:
         return self._source() if callable(self._source) else self._source
 
-    @cached_property
+    @cached
     def whole(self) -> View:
         return View(WHOLE, self.reduction, self.networks)
 

@@ -1,12 +1,12 @@
 """The small copies of a photo that the networks and the edge fitting work on."""
 
 import math
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats, white
+from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.edit import Box
 from softshadow_plugin.core.maps import brightness, ceil_div, resize_square, resized
 from softshadow_plugin.core.photo import Photo
@@ -35,7 +35,7 @@ class Reduction:
         """A copy of any full-size array, on the grid."""
         return cv2.resize(pixels, None, fx=1 / self.factors[1], fy=1 / self.factors[0], interpolation=cv2.INTER_AREA)
 
-    @cached_property
+    @cached
     def seen(self) -> Pixels:
         """The grid as it looks. What hides under transparency is often black enough to pass for shadow."""
         pixels = np.nan_to_num(self.pixels, posinf=1).clip(0) if self.pixels.dtype.kind == "f" else self.pixels
@@ -45,18 +45,18 @@ class Reduction:
         backdrop = (values * alpha).sum((0, 1)) / max(alpha.sum(), 1e-6)
         return from_floats(backdrop + (values - backdrop) * alpha, pixels.dtype)
 
-    @cached_property
+    @cached
     def guide(self) -> Guide:
         greys = self.photo.colour.from_srgb(np.full((1, 2, 3), [[0.25], [0.75]], np.float32)).mean(2)[0].clip(1e-4)
         gamma = max(math.log(greys[1] / greys[0]) / math.log(3), 0.1)
         return Guide(brightness(self.seen.astype(np.float32)) / np.float32(white(self.pixels.dtype)), gamma)
 
-    @cached_property
+    @cached
     def tile(self) -> Tile:
         """The whole grid."""
         return Tile(self.pixels, 0, 0, self.factors, self.factors, watched=True)
 
-    @cached_property
+    @cached
     def thumbnail(self) -> Floats:
         """A tiny square of the photo's brightness in sRGB."""
         small = resized(to_floats(resized(self.seen, (8 * THUMBNAIL_SIDE,) * 2)), (THUMBNAIL_SIDE,) * 2)

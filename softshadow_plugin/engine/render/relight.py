@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats
+from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.edit import Edit, Kind, Shadow
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
@@ -50,7 +50,7 @@ class Relight:
     def photo(self) -> Photo:
         return self.reduction.photo
 
-    @cached_property
+    @cached
     def unchanged(self) -> bool:
         """Whether the result is the photo itself."""
         base = self.retouched.base
@@ -60,7 +60,7 @@ class Relight:
             return base.lighting is None or not base.strength
         return not self.retouched.on_grid.change.any()
 
-    @cached_property
+    @cached
     def confidence(self) -> float:
         """0..1: that the result is good or, if no shadow goes, that there is none to go. It is 1 for a guided edit."""
         if self.edit.guided or self.edit.findings is None:
@@ -76,7 +76,7 @@ class Relight:
         """Whether clear cast shadows were left, about which the user has said nothing."""
         return any(not (shadow.on or shadow.prompts) for shadow in self.edit.shadows)
 
-    @cached_property
+    @cached
     def soft_mask(self) -> Floats:
         """(H, W) on the grid, after prompts and strokes."""
         if self.retouched.retouches or self.retouched.base.confinement:

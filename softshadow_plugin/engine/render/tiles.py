@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, Pixels, to_floats, white
+from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.maps import ceil_div
 
 Window = tuple[int, int, int, int]
@@ -53,7 +53,7 @@ class Tile:
         left, top, right, bottom = self.window
         return slice(top, bottom), slice(left, right)
 
-    @cached_property
+    @cached
     def floats(self) -> Floats:
         """With white at 1, and every value a number."""
         return (
