@@ -40,7 +40,8 @@ class Finder(nn.Module):
         """One map for each of WIDTHS."""
         tone = (photo + 0.02).log()  # a shadow is the same step in it on any surface
         fine = self.stem(channels_last(torch.cat([4 * photo - 2, 2 * (tone - tone.mean((2, 3), True))], 1)))
-        sam = [mix(feature) for mix, feature in zip(self.from_sam, sam, strict=True)]
+        # torch's GroupNorm crashes in the backward pass on a frozen input with its channels last.
+        sam = [mix(feature.contiguous()) for mix, feature in zip(self.from_sam, sam, strict=True)]
         middle = self.down[0](fine) + 0.5 * sam[0]
         coarse = self.down[1](middle) + sam[1]
         side = coarse.shape[-1]
