@@ -13,6 +13,7 @@ SHADOW_WEIGHT = 2
 """Of a shadow's pixel against a lit one's, in cross-entropy."""
 SPECK = 0.002
 """A share of the picture so small that overlap with it hardly counts."""
+TEXTURE_CELLS = 28
 EDGE_CELLS, EDGE_SIGMA = 112, 2.3
 ANOTHER_MATERIAL = 0.25
 """A step in log colour, left after relighting, from which an edge is taken to be an object's and loses its say."""
@@ -72,7 +73,9 @@ def texture_loss(result: Tensor, truth: Tensor) -> Tensor:
     """The difference in local contrast. An error per pixel alone is least for texture that is too flat."""
 
     def contrast(picture: Tensor) -> Tensor:
-        return reduced(_slope(F.pad(picture, (0, 1, 0, 1), "replicate")).abs(), 28)
+        cell = picture.shape[-1] // TEXTURE_CELLS
+        down, across = (F.avg_pool2d(picture.diff(dim=axis).abs(), cell, ceil_mode=True) for axis in (2, 3))
+        return (down + across) / 2
 
     return (contrast(result) - contrast(truth)).abs().mean(PICTURE)
 

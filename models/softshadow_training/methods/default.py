@@ -84,6 +84,7 @@ class Default(Method):
         # With no truth, the masker could lower the loss by marking nothing.
         given = torch.where(paired.view(-1, 1, 1, 1), given, given.detach())
         result = relight(batch.photo, self.model.remover(batch.photo, given, [feature[busy] for feature in features]))
+        result = result.contiguous()  # arithmetic between two memory layouts is slow
         with torch.autocast(result.device.type, enabled=False):
             # What is clipped in the truth may be brighter still.
             result = torch.where(batch.truth > 0.995, result.clamp(max=1), result)
