@@ -105,7 +105,7 @@ def _light(log_gain: Fields, offset: Fields | None) -> StoredLight:
 
 
 def _mask(text: str) -> GivenMask:
-    return GivenMask(from_png_text(text, "L"))
+    return GivenMask(from_png_text(text))
 
 
 def _stroke_fields(stroke: Stroke | MaskStroke) -> Fields:

@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -155,16 +156,16 @@ Prompt = GivenMask | Box | Click | Stroke
 
 
 def to_png_text(levels: Pixels) -> str:
-    """An (H, W) picture of 8 or 16 bits as a PNG in base64."""
+    """An (H, W) uint8 picture as a PNG in base64. Run lengths pack smooth maps better than matches do, and sooner."""
     png = io.BytesIO()
-    Image.fromarray(levels).save(png, "PNG", compress_level=3 if levels.itemsize == 1 else 6)
+    Image.fromarray(levels).save(png, "PNG", compress_type=zlib.Z_RLE)
     return base64.b64encode(png.getvalue()).decode()
 
 
-def from_png_text(text: str, mode: str) -> Pixels:
+def from_png_text(text: str) -> Pixels:
     from PIL.PngImagePlugin import PngImageFile  # `Image.open` refuses the mask of a 200 MP photo
 
-    return np.asarray(PngImageFile(io.BytesIO(base64.b64decode(text))).convert(mode))
+    return np.asarray(PngImageFile(io.BytesIO(base64.b64decode(text))).convert("L"))
 
 
 def _numbers(what: str, values: Sequence[float], form: str) -> list[float]:

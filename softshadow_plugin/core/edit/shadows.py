@@ -70,15 +70,17 @@ class Patch:
 
     @cached_property
     def text(self) -> str:
-        """A grey PNG. Colour is three planes, one below another, of which the last two hardly vary and so pack well."""
-        if self.levels.ndim == 2:
-            return to_png_text(self.levels)
-        red, green, blue = cv2.split(self.levels)
-        return to_png_text(np.vstack([green, red - green + _COLOUR_BIAS, blue - green + _COLOUR_BIAS]))
+        """A grey PNG of planes, one below another. Differences of colour and high bytes hardly vary, so pack well."""
+        levels = self.levels
+        if levels.ndim == 3:
+            red, green, blue = cv2.split(levels)
+            levels = np.vstack([green, red - green + _COLOUR_BIAS, blue - green + _COLOUR_BIAS])
+        return to_png_text(np.vstack([levels & 255, levels >> 8]).astype(np.uint8))
 
     @classmethod
     def from_text(cls, png: str, top: int, left: int, side: int, colour: bool) -> Self:
-        levels = from_png_text(png, "I;16")
+        low, high = np.split(from_png_text(png).astype(np.uint16), 2)
+        levels = low | high << 8
         if colour:
             green, red, blue = np.split(levels, 3)
             levels = np.dstack([red + green - _COLOUR_BIAS, green, blue + green - _COLOUR_BIAS])
