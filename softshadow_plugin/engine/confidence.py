@@ -1,15 +1,61 @@
-"""How far an automatic result can be trusted."""
+"""How far an automatic result can be trusted: by the step that is left across its edge, and how grey its mask is."""
 
-from softshadow_plugin.core.arrays import Floats
-from softshadow_plugin.core.maps import dilate, resized
+import cv2
+import numpy as np
+
+from softshadow_plugin.core.arrays import Floats, Pixels, to_floats
+from softshadow_plugin.core.maps import blurred, dilate, erode, resized, scaled
+from softshadow_plugin.engine.render.reduction import Reduction
 
 DOUBT = 0.7
 """An automatic result with less confidence than this is doubtful."""
-SIDE = 224
+SIDE = 192
+"""The longer side at which a result is judged. The next two are in its pixels."""
+REACHES = 4, 9
+"""How far each side of the edge is averaged. The second is for a shadow too soft for the first."""
+SHORTEST_EDGE = 12
+UMBRA, LIT, BOTH_SIDES = 0.7, 0.15, 0.08
+"""Levels of the soft mask, and the share of an edge pixel's surroundings that each side must fill."""
+UNSEEN_STEP, STEP_LEFT = 3, 0.2
+"""A step is gone if it is under this Lab distance, or under this share of what it was."""
+DOUBTFUL_STEP, DOUBTFUL_GREY = 1.6, 0.4
+"""Either alone makes a result doubtful: this many times the step that is gone, or a mask with this share undecided."""
 
 
-def decidedness(mask: Floats) -> float:
-    """0..1: how decided the masker is about what it has marked. A mask that is mostly grey is a guess."""
-    mask = resized(mask, (SIDE, SIDE))
-    ridge = dilate(mask, SIDE // 32)  # so that the penumbra of a sure shadow counts as sure
-    return float((mask * ridge).sum() / mask.sum()) if mask.any() else 1.0
+def judged(reduction: Reduction, relit: Pixels, mask: Floats) -> float:
+    """0..1, for the result and the soft mask on the grid."""
+    shape = tuple(max(round(side * SIDE / max(reduction.shape)), 1) for side in reduction.shape)
+    mask = resized(mask, shape)
+    before, after = (_lab(pixels, reduction, shape) for pixels in (reduction.pixels, relit))
+    fault = np.hypot(step_left(before, after, mask) / DOUBTFUL_STEP, undecided(mask) / DOUBTFUL_GREY)
+    return float(1 / (1 + (1 / DOUBT - 1) * fault**3))
+
+
+def step_left(before: Floats, after: Floats, mask: Floats) -> float:
+    """The median Lab distance between the two sides of the edge, as a multiple of the one that counts as gone."""
+    sides = (mask > UMBRA * mask.max()).astype(np.float32), erode((mask < LIT).astype(np.float32), 1)
+    for reach in REACHES:
+        weights = [blurred(side, reach) for side in sides]
+        if (edge := np.minimum(*weights) > BOTH_SIDES).sum() >= SHORTEST_EDGE:
+            break
+    else:
+        return 0.0
+
+    def step(lab: Floats) -> float:
+        dark, lit = (
+            blurred(scaled(lab, side), reach)[edge] / weight[edge, None]
+            for side, weight in zip(sides, weights, strict=True)
+        )
+        return float(np.median(np.linalg.norm(dark - lit, axis=1)))
+
+    return step(after) / max(UNSEEN_STEP, STEP_LEFT * step(before))
+
+
+def undecided(mask: Floats) -> float:
+    """0..1. A mask that is mostly grey is a guess, but the penumbra of a sure shadow counts as sure."""
+    return 1 - float((mask * dilate(mask, SIDE // 32)).sum() / mask.sum()) if mask.any() else 0.0
+
+
+def _lab(pixels: Pixels, reduction: Reduction, shape: tuple[int, ...]) -> Floats:
+    small = np.nan_to_num(np.atleast_3d(resized(to_floats(pixels), shape)))
+    return cv2.cvtColor(reduction.photo.colour.to_srgb(small), cv2.COLOR_RGB2Lab)

@@ -1,9 +1,15 @@
 import pytest
 
-from album.stand_in import StandIn
+from album.stand_in import StandIn, no_step
 from softshadow_plugin.cli import remove
 from softshadow_plugin.cli.main import main
+from softshadow_plugin.engine import confidence
 from softshadow_plugin.engine.album import Options, run_album
+
+
+@pytest.fixture(autouse=True)
+def judged_by_the_mask_alone(monkeypatch):
+    monkeypatch.setattr(confidence, "step_left", no_step)
 
 
 @pytest.fixture

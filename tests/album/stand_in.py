@@ -49,6 +49,11 @@ class StandIn(Networks):
         return super().encode(photo)
 
 
+def no_step(*_):
+    """The stand-in's gain is the same for any shadow, so only its mask may make a result doubtful."""
+    return 0.0
+
+
 def noise(seed, size=(64, 64)):
     return np.random.default_rng(seed).integers(0, 8, (size[1], size[0], 3), np.uint8)
 
@@ -105,7 +110,9 @@ def listing(folder):
 
 if __name__ == "__main__":
     from softshadow_plugin.cli import main, remove
+    from softshadow_plugin.engine import confidence
 
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits an ignored Ctrl-C
+    confidence.step_left = no_step
     remove.load_networks = lambda args: StandIn()
     sys.exit(main.main())

@@ -72,6 +72,12 @@ def test_no_shadow_is_as_sure_as_the_masker_is():
     assert [confidence(belief) for belief in (0, 0.2, 0.45)] == pytest.approx([1, 0.8, 0.55], abs=0.01)
 
 
+def test_confidence_falls_with_the_step_that_is_left_however_sure_the_mask():
+    right, weak, failed, burnt = (session(depth=depth).relight() for depth in (1, 0.8, 0.4, 1.4))
+    assert right.confidence > 0.9 > weak.confidence > failed.confidence
+    assert [relight.doubtful for relight in (right, failed, burnt)] == [False, True, True]
+
+
 def test_a_shadow_is_switched_and_adjusted_by_itself_with_no_network():
     own = session()
     first = own.relight()

@@ -62,10 +62,12 @@ class Relight:
 
     @cached
     def confidence(self) -> float:
-        """0..1: that the result is good or, if no shadow goes, that there is none to go. It is 1 for a guided edit."""
+        """0..1: that the light is right, whatever the sliders, or else that there is no shadow. 1 for a guided edit."""
         if self.edit.guided or self.edit.findings is None:
             return 1.0
-        return confidence.decidedness(self.layout.mask) if self.layout.shadows else self.edit.findings.no_shadow
+        if (lighting := self.retouched.base.lighting) is None:
+            return self.edit.findings.no_shadow
+        return confidence.judged(self.reduction, lighting.on_grid, self.layout.mask)
 
     @property
     def doubtful(self) -> bool:
