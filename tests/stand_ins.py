@@ -37,7 +37,7 @@ class Darkness:
     def light(self, features, photo, mask):
         self.calls.append("light")
         umbra, lit = mask > 0.9 * mask.max(), dilate(np.maximum(mask, features[0]), 2) == 0
-        dark, bright = (np.median(photo[area], 0) + self._offset for area in (umbra, lit))
+        dark, bright = (np.median(photo[area if area.any() else umbra], 0) + self._offset for area in (umbra, lit))
         log_gain = -np.log(1 - mask[..., None] * (1 - dark / bright)) * self._depth
         return log_gain.clip(0).astype(np.float32), np.full_like(photo, self._offset)
 
