@@ -9,12 +9,14 @@ import cv2
 import numpy as np
 import onnx
 import pytest
+import torch
 from safetensors.numpy import load_file, save_file
 
 import scenes
 from softshadow_models import builder
 from softshadow_models.checkpoint import ADD, BOX_END, BOX_START, EMPTY, KEEP
 from softshadow_plugin.core.errors import Cancelled, ModelError
+from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.runtime import folding, onnx_runtime, store
 from softshadow_plugin.engine.runtime.graphs import SHIPPED_GRAPHS, ShippedGraphs
@@ -24,19 +26,19 @@ from softshadow_training.graphs.export import EXPORTED
 STALE = "if the networks' code has changed, run: python -m softshadow_training.graphs"
 
 
-def answers(networks, pixels, labels=(EMPTY,) * 4, mask=None):
-    """The soft masks, and the light that is missing under `mask` or else under the first of them."""
+def answers(networks, pixels, labels):
+    """The soft masks, and the light that is missing if all that is dark is shadow."""
     photo = cv2.resize(pixels, (networks.info.working_size,) * 2, interpolation=cv2.INTER_AREA) / np.float32(255)
+    dark = (photo.mean(2) < 0.8 * photo.mean()).astype(np.float32)
     points = np.random.default_rng(0).random((len(labels), 2), np.float32)
     features = networks.encode(photo)
     masks = networks.soft_masks(features, points, np.array(labels, np.int64))
-    return masks, networks.light(features, photo, masks[0] if mask is None else mask)
+    return masks, networks.light(features, photo, cv2.blur(dark, (5, 5)))
 
 
 def assert_alike(first, second, pixels, labels=(EMPTY,) * 4):
-    masks, light = answers(first, pixels, labels)
-    their_masks, their_light = answers(second, pixels, labels, masks[0])
-    assert light.log_gain.max() > 0.2  # or both could agree by finding nothing
+    (masks, light), (their_masks, their_light) = (answers(each, pixels, labels) for each in (first, second))
+    assert np.ptp(masks[0]) > 0.2 and light.log_gain.max() > 0.2  # or both could agree by finding nothing
     assert np.abs(masks - their_masks).max() < 1e-3, STALE
     assert np.abs(np.subtract(light, their_light)).max() < 4e-3, STALE  # one level of 255
 
@@ -65,14 +67,13 @@ def cache(tmp_path, monkeypatch, networks):
 
 
 @pytest.mark.parametrize("architecture", EXPORTED)
-def test_the_graphs_match_torch_for_any_weights(architecture, networks, cache, tmp_path, monkeypatch):
+def test_the_graphs_match_torch_for_any_weights(architecture, cache, tmp_path, monkeypatch):
     """Every weight is moved, so none that starts at 0 can be missing from the graphs or be fixed in them."""
-    info, rng = builder.ARCHITECTURES[architecture].usual, np.random.default_rng(0)
-    builder.save(builder.build(info, store.bases_of(info)).trained(), info, path := tmp_path / "mine.safetensors")
-    untrained, shipped = load_file(path), load_file(networks.checkpoint)
-    start = {name: shipped.get(name, weight) for name, weight in untrained.items()}
-    moved = {name: weight + rng.normal(0, 0.002, weight.shape).astype(weight.dtype) for name, weight in start.items()}
-    save_file(moved, path, info.metadata())
+    torch.manual_seed(0)
+    info = builder.ARCHITECTURES[architecture].usual
+    untrained = builder.build(info, store.bases_of(info)).trained()
+    moved = {name: weight + 0.005 * torch.randn_like(weight) for name, weight in untrained.items()}
+    builder.save(moved, info, path := tmp_path / "mine.safetensors")
     monkeypatch.setenv(folding.INT8_VARIABLE, "0")
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "torch", None)
@@ -81,6 +82,13 @@ def test_the_graphs_match_torch_for_any_weights(architecture, networks, cache, t
     box = (BOX_START, BOX_END) if info.takes_boxes else (EMPTY, EMPTY)
     for labels in ((EMPTY,) * 4, (*box, EMPTY, ADD, KEEP, ADD, ADD)):
         assert_alike(shipped_graphs, reference, scenes.pair()[0], labels)
+
+
+def test_the_shipped_model_matches_torch_on_real_shadows(shared, monkeypatch):
+    monkeypatch.setenv(folding.INT8_VARIABLE, "0")
+    both = Networks.load(device="cpu"), in_torch("default", monkeypatch)
+    for path in sorted((shared / "srd-unseen/shadow").iterdir())[30::60]:
+        assert_alike(*both, read_photo(path).pixels)
 
 
 def test_the_graphs_hold_no_weights_and_no_paths():

@@ -2,7 +2,6 @@
 
 import threading
 from concurrent.futures import Future
-from typing import Any
 
 import numpy as np
 
@@ -48,8 +47,3 @@ class Batching:
             return
         for index, (_, encoded) in enumerate(batch):
             encoded.set_result([group[index : index + 1] for group in groups])
-
-
-def BatchedNetworks(networks: Any) -> Any:
-    """Until the album stops asking: `Networks` batches by itself."""
-    return networks

@@ -23,9 +23,7 @@ class Light(NamedTuple):
 class Networks:
     """Load once, and share between sessions and threads. R is `info.remover_size`."""
 
-    def __init__(self, runner: Runner | str | Path = "default", device: str = "auto", job: Job | None = None) -> None:
-        if isinstance(runner, str | Path):  # until every caller uses `load`
-            runner = LocalRunner(runner, device, job or Job())
+    def __init__(self, runner: Runner) -> None:
         self._runner = Batching(runner)
         self.checkpoint, self.info, self.identity = runner.model.path, runner.model.info, runner.model.identity
 
@@ -60,14 +58,6 @@ class Networks:
         maps = np.maximum(batch[0], 0).transpose(1, 2, 0)
         log_gain, offset = np.ascontiguousarray(maps[..., :3]), np.ascontiguousarray(maps[..., 3:])
         return Light(log_gain, offset if offset.size else np.zeros_like(log_gain))
-
-    def decode(self, features: Features, points: Floats, labels: NDArray[np.int64]) -> Floats:
-        """Until the session uses `soft_masks`."""
-        return self.soft_masks(features, points, labels)[0]
-
-    def remove(self, features: Features, photo: Floats, mask: Floats) -> Floats:
-        """Until the session uses `light`."""
-        return self.light(features, photo, mask).log_gain
 
 
 def _channels_first(photo: Floats) -> Floats:
