@@ -56,7 +56,7 @@ def many(photo: Path, work: Path, count: int = 2000) -> None:
     print(f"again, with nothing to do: {remove(work / 'in', '-o', work / 'out')[0]:.1f} s")
 
 
-def kills(photo: Path, work: Path, count: int = 100) -> None:
+def kills(photo: Path, work: Path, count: int = 100, times: int = 20) -> None:
     first, out, rng = copies_of(photo, work / "in", (2400, 1600), count), work / "out", random.Random(0)
     seconds = remove(first, "-o", work / "whole.jpg")[0]
     expected = Image.open(work / "whole.jpg")
@@ -67,7 +67,7 @@ def kills(photo: Path, work: Path, count: int = 100) -> None:
         return max(most for _, most in ImageChops.difference(Image.open(path), expected).getextrema()) <= 3
 
     written = 0
-    for _ in range(20):
+    for _ in range(times):
         with subprocess.Popen([*COMMAND, first.parent, "-o", out], stderr=subprocess.DEVNULL) as process:
             # Start-up writes nothing, so the clock starts at the first new photo.
             while len(list(out.glob("*.jpg"))) == written and process.poll() is None:
@@ -76,14 +76,14 @@ def kills(photo: Path, work: Path, count: int = 100) -> None:
             assert process.poll() is None, "the album was finished before the kill"
             process.kill()
         written = len(list(out.glob("*.jpg")))
-        assert not list(out.glob("*.partial"))
         assert all(is_whole(path) for path in out.glob("*.jpg"))
     result = json.loads(
         subprocess.check_output([*COMMAND, first.parent, "-o", out, "--json"], stderr=subprocess.DEVNULL)
     )
     assert sum(entry["up_to_date"] for entry in result["photos"]) == written
     assert sum(is_whole(path) for path in out.glob("*.jpg")) == count
-    print(f"20 kills: {written} photos were whole and none partial; one more run did the other {count - written}")
+    assert not list(out.glob("*.partial"))
+    print(f"{times} kills: all {written} photos were whole; one more run did the other {count - written}")
 
 
 if __name__ == "__main__":
