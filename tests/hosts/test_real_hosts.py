@@ -241,7 +241,8 @@ def test_layered_files_hold_what_dodge_cannot_carry(host, session_of, format, ki
 def test_a_document_of_version_1_opens_whole(host):
     path = Path(shutil.copy(VERSION_1 / f"document.{'xcf' if host.name == 'gimp' else 'kra'}", host.work))
     host.load(path)
-    (before,) = (Edit.from_dict(json.loads(text)["edit"]) for text in host.stored() if "points" in text)
+    edits = [Edit.from_dict(json.loads(text)["edit"]) for text in host.stored()]
+    (before,) = (edit for edit in edits if edit.strength < 1)  # Krita also kept those of replaced layers
     assert before.clicks and before.boxes and before.strokes and before.warmth
     host.activate(1)
     assert host.trigger("remove") is None
@@ -249,7 +250,7 @@ def test_a_document_of_version_1_opens_whole(host):
     after = Edit.from_dict(json.loads(max(host.stored(), key=len))["edit"])
     assert after.holds_result
     assert after.strength == pytest.approx(0.8, abs=0.003)
-    assert replace(after.without_result(), strength=0.8) == before
+    assert replace(after.without_result(), strength=before.strength) == before
 
 
 def test_cancel_in_the_app_changes_nothing(host, session):
