@@ -71,7 +71,9 @@ class AlbumLog:
         self._tell_notes(outcomes)
         for outcome in outcomes:
             if outcome.status == Status.DOUBTFUL:
-                say(f"{outcome.source}: doubtful, so left as it is")
+                say(f"{outcome.source}: doubtful, so {'only whitened' if outcome.only_whitened else 'left as it is'}")
+            if outcome.set_aside:
+                say(f"{outcome.source}: it or its edit has changed; the old result is kept as {outcome.set_aside}")
             if outcome.review:
                 say(f"{outcome.source}: {_REVIEWS[outcome.review]}")
         for outcome in outcomes:
@@ -127,6 +129,8 @@ def _counted_as(outcome: Outcome) -> str:
         return "kept from an earlier run" if outcome.review == Review.OLD_EDIT else "already up to date"
     if outcome.kept_original:
         return "kept as the original"
+    if outcome.status == Status.REMOVED and outcome.only_whitened:
+        return "only whitened"
     if outcome.status == Status.UNCHANGED and (outcome.review or outcome.edited):
         return "left alone"
     return _COUNTED[outcome.status]

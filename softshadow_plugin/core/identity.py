@@ -7,7 +7,6 @@ from typing import Self
 import cv2
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
 from softshadow_plugin.core.arrays import Floats, from_floats, to_floats
 from softshadow_plugin.core.digest import text_digest
@@ -54,7 +53,11 @@ class Identity:
     tones: str
     """The mean colours of a coarse grid, in base64."""
     detail: str
-    """A perceptual hash in base64. Two bits a cell: whether it is brighter than its neighbours, and distinctly so."""
+    """A perceptual hash in base64. Two bits a cell: the sign of its detail, and whether that is distinct."""
+    diagonal: str = ""
+    """The same of the diagonal detail alone, which leaves out what pages share: lines of text, margins and rules."""
+    timed: bool = False
+    """Whether the moment has a fraction of a second, so that no other shot of a burst has it."""
 
     @classmethod
     def of(cls, photo: Photo) -> Self:
@@ -64,21 +67,30 @@ class Identity:
         coarse = np.atleast_3d(cv2.resize(cells, (TONE_CELLS, TONE_CELLS), interpolation=cv2.INTER_AREA))
         tones = from_floats(coarse.repeat(3 // coarse.shape[2], 2), np.uint8)
         grey = cells.mean(2)
-        detail = grey - cv2.blur(grey, (3, 3))
-        distinct = np.abs(detail) > max(float(np.median(np.abs(detail))), LEAST_DETAIL)
+        along_rows = grey - cv2.blur(grey, (3, 1))
         camera = Exif.parse(photo.metadata.exif).camera
         moment = [camera[tag].data.strip(b"\0 ") if tag in camera else b"" for tag in _MOMENT_TAGS]
         return cls(
             pixel_digest(photo),
             text_digest(*moment) if moment[0].strip(b"0: ") else "",
             base64.b64encode(tones.tobytes()).decode(),
-            base64.b64encode(np.packbits([detail > 0, distinct]).tobytes()).decode(),
+            _hash(grey - cv2.blur(grey, (3, 3))),
+            _hash(along_rows - cv2.blur(along_rows, (1, 3))),
+            all(part.strip(b"0: ") for part in moment[:2]),
         )
 
+    def is_surely(self, other: "Identity") -> bool:
+        """Whether they are one shot beyond doubt. No likeness proves that: two screenshots can differ by a digit."""
+        return self.pixels == other.pixels or (self.timed and self.moment == other.moment and self.resembles(other))
+
     def resembles(self, other: "Identity") -> bool:
-        """Whether one is the other, tagged or retouched. In doubt it is not, so that both results are kept."""
+        """Whether one looks like the other, tagged or retouched."""
         if self.pixels == other.pixels:
             return True
+        if self.diagonal and other.diagonal:
+            agreement, counted = _compared(self.diagonal, other.diagonal)
+            if counted >= CELLS and agreement < LEAST_AGREEMENT_OF_ONE_SHOT:
+                return False
         if self.moment and other.moment:
             return self.could_have_become(other)
         return self._agreement(other) >= LEAST_AGREEMENT and _one_curve_apart(self._tones(), other._tones())
@@ -90,18 +102,26 @@ class Identity:
         return result.moment in ("", self.moment) and self._agreement(result) >= least_agreement
 
     def _agreement(self, other: "Identity") -> float:
-        (signs, distinct), (other_signs, other_distinct) = self._bits(), other._bits()
-        counted = distinct | other_distinct
+        agreement, counted = _compared(self.detail, other.detail)
         # A few edges on a flat ground say too little.
-        if counted.sum() < CELLS * CELLS / 8:
-            return 0
-        return float((signs == other_signs)[counted].mean())
-
-    def _bits(self) -> NDArray[np.bool_]:
-        return np.unpackbits(np.frombuffer(base64.b64decode(self.detail), np.uint8)).reshape(2, -1).astype(bool)
+        return agreement if counted >= CELLS * CELLS / 8 else 0
 
     def _tones(self) -> Floats:
         return np.frombuffer(base64.b64decode(self.tones), np.uint8).reshape(-1, 3).astype(np.float32)
+
+
+def _hash(detail: Floats) -> str:
+    distinct = np.abs(detail) > max(float(np.median(np.abs(detail))), LEAST_DETAIL)
+    return base64.b64encode(np.packbits([detail > 0, distinct]).tobytes()).decode()
+
+
+def _compared(*hashes: str) -> tuple[float, int]:
+    """Of the cells that are distinct in either hash, the share whose signs agree, and their number."""
+    (signs, distinct), (other_signs, other_distinct) = (
+        np.unpackbits(np.frombuffer(base64.b64decode(each), np.uint8)).reshape(2, -1).astype(bool) for each in hashes
+    )
+    agree = (signs == other_signs)[distinct | other_distinct]
+    return float(agree.sum() / max(agree.size, 1)), agree.size
 
 
 def _one_curve_apart(before: Floats, after: Floats) -> bool:

@@ -1,5 +1,6 @@
 """An edit saved beside its photo, as `photo.jpg.softshadow.json`."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from softshadow_plugin.core.digest import file_digest, from_sha256
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import EditError, PhotoError
 from softshadow_plugin.core.files import read_photo
+from softshadow_plugin.core.files.codecs import jpeg_segments
+from softshadow_plugin.core.files.stored import Refusal
 from softshadow_plugin.core.identity import pixel_digest
 from softshadow_plugin.core.photo import Photo
 
@@ -59,8 +62,10 @@ def keep_original(path: Path, keep: bool = True) -> None:
     with _reading(path):
         fields = _fields(path) if has_sidecar(path) else None
     with _saving(path):
-        if keep or (fields and fields["edit"] is not None):
-            _write(path, (fields or _new_fields(path, None)) | {"keep_original": keep})
+        if fields and fields["edit"] is not None:
+            _write(path, fields | {"keep_original": keep})
+        elif keep:
+            _write(path, _new_fields(path, None) | {"keep_original": True})
         elif fields:
             sidecar_path(path).unlink()
 
@@ -95,10 +100,22 @@ def _is_for(fields: dict[str, Any], path: Path, photo: Photo | None) -> bool:
     if _has_digest(path, fields["file"]):
         return True
     pixels = fields["pixels"]
-    # Version 1 knew only the file. ExifTool keeps that under this name when it tags a photo.
+    # Version 1 knew only the file. A first rating only adds XMP to that, and ExifTool keeps it under this name.
+    if pixels is None and _digest_without_xmp(path) == fields["file"]:
+        return True
     if pixels is None and _has_digest(backup := path.with_name(f"{path.name}_original"), fields["file"]):
         pixels = _pixels(backup)
     return pixels is not None and bool(pixels == (pixel_digest(photo) if photo else _pixels(path)))
+
+
+def _digest_without_xmp(path: Path) -> str | None:
+    """That of version 1, for a JPEG."""
+    with suppress(OSError, Refusal):
+        if (data := path.read_bytes()).startswith(jpeg_segments.START):
+            for packet in jpeg_segments.bodies(jpeg_segments.read_header(data)[0], jpeg_segments.XMP):
+                data = data.replace(jpeg_segments.segment(jpeg_segments.XMP, packet), b"", 1)
+            return from_sha256(hashlib.sha256(data).hexdigest())
+    return None
 
 
 def _has_digest(path: Path, digest: str) -> bool:

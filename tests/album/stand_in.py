@@ -105,7 +105,8 @@ def level(path):
 
 def listing(folder):
     """What a user sees."""
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file())
+    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+    return sorted(name for name in names if "/." not in f"/{name}")
 
 
 if __name__ == "__main__":

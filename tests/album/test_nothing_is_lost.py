@@ -1,5 +1,6 @@
 """Random sequences of what people do to a folder of photos, and three things that hold after every run."""
 
+import io
 import random
 import threading
 from contextlib import suppress
@@ -17,6 +18,8 @@ STEPS = 30
 NAMES = ["a.png", "b.png", "day/a.png", "Best/a.png", "Best/c.png"]
 LIT_EDGE = np.s_[:, -12:]
 """No result or retouch changes these pixels, so they tell which photo a file shows."""
+RESULT_SPECK = 50
+"""A retouch of a result is darker than this, and one of an original is not."""
 
 
 class Killed(BaseException):
@@ -59,7 +62,7 @@ class World:
 
     def retouch_a_result(self):
         if results := sorted(self.pictures().keys() - self.originals):
-            self.retouched.add(retouch(self.rng.choice(results), self.rng.randrange(50)))
+            self.retouched.add(retouch(self.rng.choice(results), self.rng.randrange(RESULT_SPECK)))
 
     def album(self):
         def sometimes():
@@ -94,11 +97,18 @@ class World:
             with (output / JOURNAL_NAME).open("a") as journal:
                 journal.write('\n{"version": 2, "outp')
         self.check_nothing_is_lost(before, self.pictures(), options, given)
+        self.check_look_alikes_are_kept(before)
         if album and given == self.photos:
             assert self.originals <= {outcome.source for outcome in album.outcomes}
             assert len(album.outcomes) + album.earlier_results + album.skipped == len(in_input)
             assert all(each.in_the_way or "an original" in each.error for each in album.outcomes if each.error)
         return album
+
+    def check_look_alikes_are_kept(self, before):
+        """A retouch may as well be a second shot, so each state of a photo that had a result still has one."""
+        states = {speck(path) for path in self.root.rglob("*.*") if path.suffix in (".png", ".tif")}
+        for state in (speck(io.BytesIO(data)) for data, *_ in before.values()):
+            assert state in states or state[0] < RESULT_SPECK
 
     def check_nothing_is_lost(self, before, after, options, given):
         for path, (data, photo, shade) in before.items():
@@ -116,6 +126,12 @@ class World:
             self.retouched.discard(path)
             if path not in after:
                 self.corrected.discard(path)
+
+
+def speck(file):
+    """The level of the place that a retouch paints, and which photo it is."""
+    pixels = np.array(Image.open(file))
+    return pixels[5, -20].min(), pixels[LIT_EDGE].tobytes()
 
 
 def dying(rename, renames_left):

@@ -124,6 +124,22 @@ def test_a_correction_follows_its_photo(tmp_path, photos, out, run):
     assert level(out / "b.png") == level(out / "a.png") < 110 and level(out / "doubtful.png") > DOUBTFUL + 20
 
 
+@pytest.mark.parametrize("tagged", [False, True])
+def test_renumbered_photos_keep_their_corrections_and_can_be_stripped(photos, out, run, tagged):
+    for number in (1, 2):
+        put(photos / f"{number}.png", seed=number, exif=located())
+    run()
+    run([photos / "2.png"], strength=0.5)
+    corrected = level(out / "2.png")
+    (photos / "2.png").rename(photos / "3.png")
+    (photos / "1.png").rename(photos / "2.png")
+    if tagged:
+        tag(photos / "3.png")
+    album = run(strip_metadata=True)
+    assert level(album.outcomes[0].output) > corrected + 20 and level(album.outcomes[1].output) == corrected
+    assert not album.exposed and len(listing(out)) == 2
+
+
 def test_an_edit_saved_after_a_correction_needs_consent(photos, out, run):
     run([put(photos / "a.png")], strength=0.5)
     write_sidecar(photos / "a.png", Edit(strength=0))

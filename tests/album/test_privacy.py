@@ -1,5 +1,6 @@
 """What an output folder gives away."""
 
+import json
 import os
 
 import pytest
@@ -72,3 +73,23 @@ def test_what_cannot_be_stripped_is_kept_and_named(tmp_path, photos, out, comman
         named = [line.split(": ")[1] for line in stderr.splitlines() if "still has its metadata" in line]
         assert code == 1 and sorted(map(os.path.basename, named)) == holding(out, b"SECRET")
         assert len(named) == 4
+
+
+@pytest.mark.parametrize("name", ["b.jpg", "more/b.png", "b.psd"])
+@pytest.mark.parametrize("of_the_album", [True, False])
+def test_a_file_that_was_written_by_itself_is_named(tmp_path, photos, out, command, name, of_the_album):
+    photo = put(photos / "a.jpg", exif=located())
+    command(photo if of_the_album else put(tmp_path / "c.jpg", seed=1, exif=located()), "-o", out / name)
+    for clean in ("bare.jpg", "bare.psd"):
+        command(photo, "-o", out / clean, "--strip-metadata")
+    command(photo, "-o", out / "bare.ora")
+    for given in (photos, photo) if of_the_album else (photos,):
+        code, stdout, _ = command(given, "-o", out, "--strip-metadata", "--json")
+        assert code == 1 and json.loads(stdout)["exposed"] == [str(out / name)]
+    (out / name).unlink()
+    assert command(photos, "-o", out, "--strip-metadata")[0] == 0
+
+
+def test_the_other_photos_of_a_folder_that_one_is_sent_to_are_not_ours(photos, out, command):
+    os.utime(put(out / "mine.jpg", exif=located()), (1e9, 1e9))
+    assert command(put(photos / "a.jpg", exif=located()), "-o", out, "--strip-metadata")[0] == 0

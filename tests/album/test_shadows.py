@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from album.stand_in import LIT, SCENE, SHADOW, level, put, save_edit, tag
+from album.stand_in import DOUBTFUL, LIT, SCENE, SHADOW, level, put, save_edit, tag
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.sidecar import keep_original, write_sidecar
@@ -105,3 +105,16 @@ def test_in_the_app_a_saved_edit_wins_over_the_albums_settings(photos, out, run)
     run(strength=1.5, saved_edits_win=True)
     assert np.array_equal(read_photo(out / "edited.png").pixels, shown) and level(out / "plain.png") > 150
     assert [outcome.up_to_date for outcome in run(saved_edits_win=True).outcomes] == [True, False]
+
+
+def test_a_doubtful_page_is_whitened_and_none_is_said_to_have_lost_a_shadow(photos, out, command):
+    put(photos / "clear.png", LIT)
+    page = np.array(Image.open(put(photos / "doubtful.png", LIT)))
+    page[:24, :24] -= LIT - DOUBTFUL
+    Image.fromarray(page).save(photos / "doubtful.png")
+    stderr = command(photos, "-o", out, "--whiten")[2]
+    assert "doubtful.png: doubtful, so only whitened" in stderr and stderr.endswith("1 doubtful, 1 only whitened\n")
+    command(photos / "doubtful.png", "-o", out / "alone.png", "--whiten", "--strength", "0")
+    whitened = read_photo(out / "doubtful.png").pixels
+    assert whitened[:, -8:].mean() > 230 and np.array_equal(whitened, read_photo(out / "alone.png").pixels)
+    assert "doubtful, so only whitened" in command(photos, "-o", out, "--whiten")[2]

@@ -3,14 +3,16 @@
 It was made with the stand-in networks: the folder with `--report`, then `corrected.png` with a click and a strength.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 from album.stand_in import level, listing, put, save_edit, tag
+from softshadow_plugin.core.digest import fingerprint
 from softshadow_plugin.core.edit import Edit
-from softshadow_plugin.core.sidecar import keep_original, read_sidecar
+from softshadow_plugin.core.sidecar import keep_original, read_sidecar, sidecar_path
 from softshadow_plugin.engine.album import Review, Status, remembered
 from softshadow_plugin.engine.album.journal import JOURNAL_NAME
 
@@ -80,3 +82,11 @@ def test_its_edit_applies_to_a_tagged_photo(tmp_path, photos, out, run, witness)
         tag(photos / "edited.png", text)
         outcome = run(overwrite=True).outcomes[1]
         assert outcome.status == Status.REMOVED and level(outcome.output) < 110
+
+
+def test_its_edit_applies_to_a_jpeg_that_was_rated_in_place(photos):
+    photo, fields = put(photos / "a.jpg"), json.loads(sidecar_path(photos / "edited.png").read_text())
+    sidecar_path(photo).write_text(json.dumps(fields | {"photo_sha256": fingerprint(photo)}))
+    rating = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"/>'
+    assert not read_sidecar(put(photo, xmp=rating)).photo_changed and rating in photo.read_bytes()
+    assert read_sidecar(put(photo, seed=1, xmp=rating)).photo_changed

@@ -38,7 +38,7 @@ class Entry:
     """Whether its sidecar says something that the folder of results does not show yet."""
 
     def take(self, outcome: Outcome) -> None:
-        flat = outcome.status is Status.REMOVED and outcome.output and not layered_format(outcome.output)
+        flat = outcome.changed and outcome.output and not layered_format(outcome.output)
         self.state, self.result, self.behind = _state_of(outcome), outcome.output if flat else None, False
         self.error = f"{outcome.error}. In Process All, tick “Replace files”." if outcome.in_the_way else outcome.error
 

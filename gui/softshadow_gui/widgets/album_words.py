@@ -1,6 +1,8 @@
 """What the app says about an album."""
 
+import os
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from softshadow_gui.widgets.parts import counted
 from softshadow_plugin.engine.album import Album as Summary
 from softshadow_plugin.engine.album import Progress
 
+MOST_NAMES = 10
 FILTERS = {"All": frozenset(State), "To check": TO_CHECK} | {state.value: frozenset({state}) for state in State}
 
 
@@ -43,9 +46,13 @@ def tell_finished(banners: Banners, album: Album, summary: Summary) -> None:
     if untried := summary.total - len(summary.outcomes):
         faults.append(f"The disk is full, so the run stopped with {counted(untried, 'photo')} to go.")
     if summary.exposed:
-        faults.append(f"These earlier files still have their metadata: {', '.join(p.name for p in summary.exposed)}.")
+        faults.append(f"These earlier files still have their metadata: {_names(summary.exposed, album)}.")
+    if summary.deleted:
+        sentences.append(f"Deleted, and made again without metadata: {counted(len(summary.deleted), 'earlier file')}.")
+    if kept := [outcome.set_aside for outcome in summary.outcomes if outcome.set_aside]:
+        sentences.append(f"Some photos or their corrections have changed. The old results are {_names(kept, album)}.")
     if counts[State.DOUBTFUL]:
-        sentences.append("Doubtful photos stay as they were until you accept or correct them.")
+        sentences.append("Doubtful photos keep their shadows until you accept or correct them.")
     if counts[State.FAILED]:
         sentences.append("Select a failed photo to see why.")
     if summary.earlier_results:
@@ -55,6 +62,11 @@ def tell_finished(banners: Banners, album: Album, summary: Summary) -> None:
         choices["Open Report"] = partial(_show, summary.report)
     text = " ".join(faults + sentences)
     banners.tell("album", text, {**choices, "Dismiss": lambda: None}, "trouble" if faults else "notice")
+
+
+def _names(paths: Sequence[Path], album: Album) -> str:
+    names = ", ".join(os.path.relpath(path, album.output) for path in paths[:MOST_NAMES])
+    return names if len(paths) <= MOST_NAMES else f"{names} and {len(paths) - MOST_NAMES} more"
 
 
 def _show(path: Path) -> None:

@@ -14,13 +14,12 @@ from softshadow_plugin.core.files.formats import WRITABLE, result_format
 from softshadow_plugin.core.files.writing import write_error, writing
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.core.sidecar import Sidecar, read_sidecar
+from softshadow_plugin.core.sidecar import Sidecar, has_sidecar, read_sidecar
 from softshadow_plugin.engine.album.journal import Journal
 from softshadow_plugin.engine.album.model import Options, Outcome, Review, Status
 from softshadow_plugin.engine.album.naming import FORMATS, Task
 from softshadow_plugin.engine.album.original import Original
 from softshadow_plugin.engine.album.ownership import Order, Ownership
-from softshadow_plugin.engine.album.recipe import sidecar_digest
 from softshadow_plugin.engine.album.record import Contents, Kind, Record
 from softshadow_plugin.engine.export import save_result
 from softshadow_plugin.engine.render.relight import Relight
@@ -34,6 +33,8 @@ class Made:
     relight: Relight
     outcome: Outcome
     """As far as it is known before the writing."""
+    without_relighting: Relight | None = None
+    """What is written of a doubtful photo that is to be whitened."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Maker:
             original.identity  # noqa: B018 - taken now, since the result will take the place of the pixels
         if recipe.stripped:
             photo = replace(photo, metadata=photo.metadata.stripped())
-        saved = None if recipe.correction else read_sidecar(original.path, photo)
+        saved = read_sidecar(original.path, photo) if recipe.sidecar and not recipe.correction else None
         if saved and saved.keep_original:
             if not ((self.single or self.correcting) and self.options.corrects):
                 return Made(order, self._nothing(photo), Outcome(task.source, Status.UNCHANGED, kept_original=True))
@@ -66,10 +67,18 @@ class Maker:
             edit = stored = Edit.from_dict(recipe.correction)
         else:
             edit = self._with_options(stored, photo)
-        relight = Session(photo, self.networks, self.job).relight(edit, self.job, in_album=not self.single)
+        session = Session(photo, self.networks, self.job)
+        relight = session.relight(edit, self.job, in_album=not self.single)
         if self.journal.kept and (self.correcting or self.single):
             order = replace(order, recipe=replace(recipe, correction=relight.edit.to_dict()))
-        return Made(order, relight, self._judged(task.source, relight, stored))
+        outcome = self._judged(task.source, relight, stored)
+        if not recipe.sidecar and has_sidecar(original.path):
+            outcome = replace(outcome, notes=(*outcome.notes, "the saved edit is another photo's, and was not used"))
+        if outcome.status == Status.DOUBTFUL and edit.whiten:
+            # The doubt is about the shadow alone.
+            whitened = session.relight(replace(relight.edit, strength=0), self.job, in_album=True)
+            return Made(order, relight, _with_whitening(outcome, whitened), whitened)
+        return Made(order, relight, _with_whitening(outcome, relight))
 
     def _nothing(self, photo: Photo) -> Relight:
         """An edit that has found no shadow, which runs no network."""
@@ -82,8 +91,6 @@ class Maker:
         status = Status.UNCHANGED if relight.unchanged else Status.REMOVED
         edited = stored is not None or self.correcting
         outcome = Outcome(source, status, confidence=round(relight.confidence, 3), edited=edited)
-        if relight.edit.whiten and relight.whitening is None:
-            outcome = replace(outcome, notes=("no paper or plain backdrop was found to whiten",))
         if stored is not None:
             return outcome if stored.holds_result else replace(outcome, review=Review.OLD_EDIT)
         if relight.shadows_remain and not (self.single or self.correcting or relight.edit.boxes or relight.edit.mask):
@@ -96,11 +103,11 @@ class Maker:
 
     def check_sidecar(self, original: Original, saved: Sidecar | None) -> None:
         if saved and saved.photo_changed and not saved.keep_original and not self._was_only_tagged(original, saved):
-            raise EditError("the photo has changed since its edit was saved; save the edit again or delete it")
+            raise EditError("the photo has changed since its edit was saved; confirm the edit in the app, or delete it")
 
     def _was_only_tagged(self, original: Original, saved: Sidecar) -> bool:
         """A sidecar of version 1 knows only the photo's file, but an album that has used it knows more."""
-        digest = sidecar_digest(original.path)
+        digest = original.sidecar()
         for record in original.results():
             if record.is_version_1 and record.original and record.original.digest == saved.file:
                 return True
@@ -115,14 +122,14 @@ class Maker:
 
     def write_result(self, task: Task, made: Made) -> Outcome:
         assert made.relight.photo.source is not None
-        own, changed = made.relight.photo.source.format, made.outcome.status == Status.REMOVED
+        own, changed = made.relight.photo.source.format, made.outcome.changed
         if not changed and task.format in (None, own) and not made.order.recipe.stripped:
             return self._write(task, made, task.copy, Kind.RESULT, own, lambda path: _copy(task.source, path))
         format = task.format or (own if own in WRITABLE and task.result == task.copy else result_format(task.source))
         notes = []
         if not task.format and format != own:
             notes.append(f"{own.upper()} is not written, so the result is a lossless {FORMATS[format].label}")
-        relight = made.relight if changed else made.relight.untouched()
+        relight = (made.without_relighting or made.relight) if changed else made.relight.untouched()
 
         def write(path: Path) -> list[str]:
             return notes + save_result(relight, path, format, self.job, spend=True)
@@ -153,6 +160,7 @@ class Maker:
                 outcome.notes,
                 outcome.review,
                 outcome.kept_original,
+                outcome.only_whitened,
             )
 
         try:
@@ -162,7 +170,17 @@ class Maker:
         with self.ownership.writing(path, [task.source], made.order, record, self.job) as partial:
             outcome = replace(outcome, output=path, notes=(*outcome.notes, *write(partial)))
             copy_time(task.source, partial)
+            if kind == Kind.RESULT:
+                outcome = replace(outcome, set_aside=self.ownership.set_aside(path, made.order))
         return outcome
+
+
+def _with_whitening(outcome: Outcome, relight: Relight) -> Outcome:
+    if not relight.edit.whiten:
+        return outcome
+    if relight.whitening is None:
+        return replace(outcome, notes=(*outcome.notes, "no paper or plain backdrop was found to whiten"))
+    return replace(outcome, only_whitened=replace(relight, whitening=None).unchanged)
 
 
 def _mirror_folder(folder: Path, source: Path, *, levels: bool) -> None:

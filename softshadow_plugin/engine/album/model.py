@@ -64,7 +64,7 @@ class Status(StrEnum):
     UNCHANGED = "unchanged"
     """No shadow was to go, so the output is the photo as it was."""
     DOUBTFUL = "doubtful"
-    """The model is unsure, so the output is the photo as it was."""
+    """The model is unsure, so the output is the photo as it was, or only whitened."""
     FAILED = "failed"
     PLANNED = "planned"
     """A dry run found that there is work to do."""
@@ -95,6 +95,15 @@ class Outcome:
     """It was made from a saved edit or a correction."""
     kept_original: bool = False
     """The user has chosen to keep the photo as it is."""
+    only_whitened: bool = False
+    """It was whitened, and no shadow was removed."""
+    set_aside: Path | None = None
+    """Where the file that the output replaced is kept, since it may show another shot or an edit that is gone."""
+
+    @property
+    def changed(self) -> bool:
+        """Whether the output looks different from the photo."""
+        return self.status == Status.REMOVED or self.only_whitened
 
     @property
     def error(self) -> str | None:
@@ -118,6 +127,8 @@ class Outcome:
             "review": self.review and self.review.value,
             "edited": self.edited,
             "kept_original": self.kept_original,
+            "only_whitened": self.only_whitened,
+            "set_aside": self.set_aside and str(self.set_aside),
             "notes": list(self.notes),
             "error": self.error,
         }

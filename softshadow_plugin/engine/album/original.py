@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Set
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +13,7 @@ from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.identity import LEAST_AGREEMENT, Identity
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.photo import Photo
+from softshadow_plugin.core.sidecar import has_sidecar, sidecar_path
 from softshadow_plugin.engine.album.journal import Journal
 from softshadow_plugin.engine.album.record import Contents, Record
 
@@ -52,9 +53,13 @@ class Reader:
 
 class Original:
     def __init__(
-        self, path: Path, journal: Journal, opened: Callable[[Path], AbstractContextManager[Photo]], in_run: Set[str]
+        self,
+        path: Path,
+        journal: Journal,
+        opened: Callable[[Path], AbstractContextManager[Photo]],
+        in_run: Mapping[str, Path],
     ) -> None:
-        """`in_run` holds the journal's keys of all the photos in this run."""
+        """`in_run` holds all the photos in this run, by their keys in the journal."""
         self.path, self.key = path, journal.key(path)
         self._journal, self._opened, self._in_run = journal, opened, in_run
         self._stack = ExitStack()
@@ -119,7 +124,7 @@ class Original:
         """Whether the record is of this photo: its pixels wherever they are, or a retouch in their place."""
         if record.source != self.key:
             # Of two copies of one photo, each has its own result.
-            return bool(record.source) and record.source not in self._in_run and self.same_pixels(record)
+            return bool(record.source) and self.same_pixels(record) and not self._is_a_twins(record)
         if self.same_file(record):
             return True
         if record.identity:
@@ -131,6 +136,26 @@ class Original:
                 result = Identity.of(read_photo(self._journal.folder / record.output))
                 return identity.could_have_become(result, LEAST_AGREEMENT)
         return False
+
+    def _is_a_twins(self, record: Record) -> bool:
+        """Whether the run has these pixels at the record's own path too. After renumbering, another photo is there."""
+        with suppress(PhotoError, OSError):
+            if path := self._in_run.get(record.source):
+                # Outside the budget, since this thread may hold a photo already.
+                return Original(path, self._journal, lambda path: nullcontext(read_photo(path)), {}).same_pixels(record)
+        return False
+
+    def surely_made(self, record: Record) -> bool:
+        """Whether it cannot be of another shot that only looks like a retouch."""
+        return self.same_file(record) or (record.identity is not None and self.identity.is_surely(record.identity))
+
+    def sidecar(self) -> str:
+        """A digest of the photo's sidecar. Empty if it has none, or only that of a photo whose name it has taken."""
+        if not has_sidecar(self.path):
+            return ""
+        digest = file_digest(sidecar_path(self.path))
+        used = [record for record in self._journal.results_of(self.key) if record.recipe.sidecar == digest]
+        return digest if not used or any(map(self.made, used)) else ""
 
     def results(self) -> list[Record]:
         """This photo's earlier results that are still there, under any name. Newest first."""

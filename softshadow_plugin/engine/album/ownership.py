@@ -3,17 +3,18 @@
 An original is a file that the run reads, any file inside an input folder that is not just as we wrote it, or another
 photo in an album's folder below the photo's own. It is never replaced. Our own output is on record and unchanged, and
 gives way to a new output of the same photo, and of no other. All else is someone's work, which is replaced only on
-request. `Original.made` says what the same photo is.
+request. `Original.made` says what the same photo is. Where that rests on a likeness, the file is set aside first.
 """
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from softshadow_plugin.core.atomic import staged
+from softshadow_plugin.core.atomic import atomic_write, make_folder, staged
 from softshadow_plugin.core.errors import InTheWay, PhotoError, SoftShadowError
 from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.files.writing import write_error
@@ -24,6 +25,10 @@ from softshadow_plugin.engine.album.journal import Journal, real
 from softshadow_plugin.engine.album.original import Original
 from softshadow_plugin.engine.album.recipe import Recipes
 from softshadow_plugin.engine.album.record import Contents, Kind, Recipe, Record
+
+SET_ASIDE_FOLDER = ".softshadow-replaced"
+_LONGEST_STEM = 50
+"""Characters, which leave room for a digest in a name of 255 bytes."""
 
 
 class Work(Enum):
@@ -77,7 +82,34 @@ class Ownership:
     def may_delete(self, path: Path, order: Order | None = None) -> bool:
         """Whether nothing is lost with this file, now that `order` has been made. Nobody's consent covers this."""
         record = self._journal.written(path, trust_stamp=False)
-        return not self._is_original(path, record) and not self._work(path, record, order)
+        return not (self._is_original(path, record) or self._work(path, record, order) or self._in_doubt(path, order))
+
+    def set_aside(self, path: Path, order: Order) -> Path | None:
+        """Copy a file that is about to be replaced, if it may be the last of its kind. Returns the copy."""
+        if not self._in_doubt(path, order):
+            return None
+        self.check(path, order)
+        contents, written = Contents.of(path), self._journal.written(path)
+        # Named by its contents, so that no two meet.
+        copy = path.parent / SET_ASIDE_FOLDER / f"{path.stem[:_LONGEST_STEM]}.{contents.digest[:12]}{path.suffix}"
+        make_folder(copy.parent, [path.parent])
+        recipe = Recipe(stripped=bool(written and written.recipe.stripped))
+        with atomic_write(copy, path) as partial:
+            shutil.copyfile(path, partial)
+            self._journal.add(Record(self._journal.name(copy), contents, Kind.SET_ASIDE, recipe))
+        return copy
+
+    def _in_doubt(self, path: Path, order: Order | None) -> bool:
+        """Whether only a likeness says that the file is of this photo, or it shows a saved edit that is gone."""
+        if not (order and self._journal.kept and os.path.isfile(path)):  # noqa: PTH113
+            return False
+        original, record = order.original, self._journal.about(path)
+        if record is None:
+            return self._is_below(path, original)
+        if record.kind != Kind.RESULT or not original.made(record):
+            return False
+        edit_is_gone = record.recipe.sidecar and not (order.recipe.sidecar or order.recipe.correction)
+        return bool(edit_is_gone and not record.kept_original) or not original.surely_made(record)
 
     def _is_original(self, path: Path, record: Record | None) -> bool:
         if _file_id(path) in self._inputs:
@@ -87,12 +119,15 @@ class Ownership:
 
     def _is_neighbour(self, path: Path, original: Original) -> bool:
         """Whether it is another photo of the collection, as `Pictures/Best/a.jpg` is when `Pictures/*.jpg` is given."""
-        if self._single or not real(path.parent).is_relative_to(real(original.path.parent)):
+        if not self._is_below(path, original):
             return False
         identity = original.identity
         with suppress(PhotoError):
             return not identity.could_have_become(Identity.of(read_photo(path)))
         return False
+
+    def _is_below(self, path: Path, original: Original) -> bool:
+        return not self._single and real(path.parent).is_relative_to(real(original.path.parent))
 
     def _work(self, path: Path, record: Record | None, order: Order | None) -> Work | None:
         if record is None:

@@ -9,7 +9,6 @@ from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.album.journal import Journal
 from softshadow_plugin.engine.album.model import Outcome
 from softshadow_plugin.engine.album.original import Original
-from softshadow_plugin.engine.album.recipe import sidecar_digest
 from softshadow_plugin.engine.album.scan import scan
 
 
@@ -20,11 +19,11 @@ def remembered(inputs: Sequence[Path], output: Path) -> dict[Path, Outcome]:
         return {}
     for source, _ in scan(inputs, output).photos:
         with suppress(OSError, PhotoError):
-            original = Original(source, journal, _not_opened, frozenset())
+            original = Original(source, journal, _not_opened, {})
             record = next(filter(journal.has_file, journal.results_of(original.key)), None)
             if record is None or not original.same_file(record):
                 continue
-            if record.is_version_1 or record.recipe.sidecar == sidecar_digest(source):
+            if record.is_version_1 or record.recipe.sidecar == original.sidecar():
                 outcomes[source] = record.outcome(source, journal.folder)
     return outcomes
 

@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from softshadow_plugin.core.digest import file_digest, fingerprint, text_digest
-from softshadow_plugin.core.sidecar import has_sidecar, sidecar_path
+from softshadow_plugin.core.sidecar import sidecar_path
 from softshadow_plugin.engine.album.model import Options
 from softshadow_plugin.engine.album.original import Original
 from softshadow_plugin.engine.album.record import Recipe, Record
@@ -29,7 +29,7 @@ class Recipes:
 
     def of(self, original: Original, earlier: Record | None) -> Recipe:
         """`earlier` is the result that is in the photo's place now."""
-        options, sidecar = self._options, sidecar_digest(original.path)
+        options, sidecar = self._options, original.sidecar()
         settings = {} if sidecar and options.saved_edits_win else options.settings
         request = text_digest(_prompts(options), self._masks, settings, options.include_doubtful, self._single)
         recipe = Recipe(text_digest(ENGINE_VERSION, self._model), request, sidecar, stripped=options.strip_metadata)
@@ -84,10 +84,6 @@ class Recipes:
     @cached_property
     def _version_1_mask(self) -> str | None:
         return fingerprint(self._options.mask) if self._options.mask else None
-
-
-def sidecar_digest(photo: Path) -> str:
-    return file_digest(sidecar_path(photo)) if has_sidecar(photo) else ""
 
 
 def _prompts(options: Options) -> list[list[list[float]]]:

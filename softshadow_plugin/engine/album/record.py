@@ -18,6 +18,8 @@ class Kind(StrEnum):
     RESULT = "result"
     MASK = "mask"
     REPORT = "report"
+    SET_ASIDE = "set_aside"
+    """A copy of a file that was replaced, and perhaps cannot be made again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +77,7 @@ class Record:
     notes: tuple[str, ...] = ()
     review: Review | None = None
     kept_original: bool = False
+    only_whitened: bool = False
 
     @property
     def is_version_1(self) -> bool:
@@ -91,6 +94,7 @@ class Record:
             review=self.review,
             edited=bool(self.recipe.sidecar or self.recipe.correction) and not self.kept_original,
             kept_original=self.kept_original,
+            only_whitened=self.only_whitened,
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -28,7 +28,7 @@ REPORT_NAME = "softshadow-report.html"
 _SECTIONS: dict[Status | Review, tuple[str, str]] = {
     Status.DOUBTFUL: (
         "Doubtful",
-        "These were left as they are. The slider shows what would change: correct them in the app, "
+        "Their shadows were left. The slider shows what would change: correct them in the app, "
         "or run again with --include-doubtful.",
     ),
     Status.FAILED: ("Failed", "Nothing was written for these."),
@@ -115,6 +115,8 @@ class Report:
             remarks.append(f"{other.name}: {failure.cause}" if other else failure.cause)
         elif outcome.edited or outcome.kept_original:
             remarks.insert(0, "corrected by hand" if outcome.edited else "the original was chosen")
+        elif outcome.only_whitened and outcome.status == Status.REMOVED:
+            remarks.insert(0, "only whitened")
         elif outcome.status != Status.UNCHANGED:
             remarks.insert(0, f"confidence {outcome.confidence:.0%}")
         caption = f"<bdi>{html.escape(str(self._names.get(outcome.source, outcome.source.name)))}</bdi>"

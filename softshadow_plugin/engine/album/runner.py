@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -62,7 +62,7 @@ def run_album(
                 _make_output(output, inputs)
             stack.enter_context(journal.locked(sources))
             _sweep({task.result.parent for task in tasks} | {journal.folder}, locked=journal.kept)
-        in_run = frozenset(journal.key(task.source) for task in tasks)
+        in_run = {journal.key(task.source): task.source for task in tasks}
         recipes = Recipes(options, single=single, singled_out=not found.folders and _are_singled_out(in_run, journal))
         read = [*sources, *options.mask_files.values()]
         ownership = Ownership(journal, read, recipes, overwrite=options.overwrite, single=single)
@@ -88,7 +88,8 @@ def run_album(
         if options.strip_metadata and not (single or options.dry_run):
             _sweep({Path(folder) for folder, _, names in os.walk(output) if JOURNAL_NAME not in names}, locked=True)
             deleted = [*sorted(worker.deleted), *_delete_old_report(report_path, journal, ownership)]
-            album = replace(album, deleted=tuple(deleted), exposed=tuple(dict.fromkeys(exposed(output, journal, job))))
+            left = dict.fromkeys(exposed(output, journal, found, job))
+            album = replace(album, deleted=tuple(deleted), exposed=tuple(left))
     return album
 
 
@@ -102,7 +103,7 @@ def _checked(options: Options) -> Options:
     return replace(options, format=format)
 
 
-def _are_singled_out(in_run: frozenset[str], journal: Journal) -> bool:
+def _are_singled_out(in_run: Collection[str], journal: Journal) -> bool:
     """Files that a pattern names, as in `*.jpg`, are the whole album."""
     return len(in_run) == 1 or any(record.source not in in_run for record in journal.all if record.source)
 

@@ -114,7 +114,7 @@ def _is_earlier_result(path: Path, journal: Journal) -> bool:
     with suppress(PhotoError):
         identity = Identity.of(read_photo(path))
         if identity.pixels == record.identity.pixels:
-            return record.status != Status.REMOVED
+            return record.status != Status.REMOVED and not record.only_whitened
         return record.identity.could_have_become(identity)
     return False
 

@@ -33,8 +33,8 @@ class Worker:
     ownership: Ownership
     maker: Maker
     report: Report | None
-    in_run: frozenset[str]
-    """The journal's keys of the photos."""
+    in_run: dict[str, Path]
+    """The photos, by their keys in the journal."""
     job: Job
 
     def __post_init__(self) -> None:
@@ -65,8 +65,8 @@ class Worker:
     def _run(self, task: Task, original: Original) -> Outcome:
         order = Order(original, self._recipe(task, original))
         earlier = self._earlier(task.result, task, order) or self._earlier(task.copy, task, order)
-        set_aside = earlier and earlier.review and earlier.output and self._awaits_review(earlier.output, order)
-        mask = task.mask if task.mask and not set_aside and not self._earlier(task.mask, task, order) else None
+        on_hold = earlier and earlier.review and earlier.output and self._awaits_review(earlier.output, order)
+        mask = task.mask if task.mask and not on_hold and not self._earlier(task.mask, task, order) else None
         if earlier and not mask and not self._needs_networks_to_show(task, earlier):
             self._delete_superseded(earlier, order)
             self._show_files(earlier, original)
@@ -75,7 +75,7 @@ class Worker:
             self.ownership.check(path, order)
         if self.options.dry_run:
             original.contents  # noqa: B018 - raises for a file that cannot be read
-            self.maker.check_sidecar(original, read_sidecar(task.source))
+            self.maker.check_sidecar(original, read_sidecar(task.source) if order.recipe.sidecar else None)
             return Outcome(task.source, Status.PLANNED, task.result)
         made = self.maker.make(task, order)
         old_results = (self.journal.folder / each.output for each in self.journal.results_of(original.key))
@@ -95,7 +95,7 @@ class Worker:
 
     def _recipe(self, task: Task, original: Original) -> Recipe:
         if not self.journal.kept:
-            return Recipe(stripped=self.options.strip_metadata)
+            return Recipe(sidecar=original.sidecar(), stripped=self.options.strip_metadata)
         original.contents  # noqa: B018 - hashed before it is decoded, so that a change in between shows next time
         records = filter(None, map(self.journal.about, (task.result, task.copy)))
         earlier = next((r for r in records if self.journal.has_file(r) and original.made(r)), None)
