@@ -18,7 +18,7 @@ UMBRA, LIT, BOTH_SIDES = 0.7, 0.15, 0.08
 """Levels of the soft mask, and the share of an edge pixel's surroundings that each side must fill."""
 UNSEEN_STEP, STEP_LEFT = 3, 0.2
 """A step is gone if it is under this Lab distance, or under this share of what it was."""
-DOUBTFUL_STEP, DOUBTFUL_GREY = 1.6, 0.4
+DOUBTFUL_STEP, DOUBTFUL_GREY = 1.1, 0.4
 """Either alone makes a result doubtful: this many times the step that is gone, or a mask with this share undecided."""
 
 

@@ -27,15 +27,18 @@ LEAST_REST = 0.4
 
 
 def clicked_shadow(views: Views, click: Click, earlier: Sequence[Click], closer_look: bool) -> tuple[View, Floats]:
-    """The shadow under an adding click. It is looked at closer if it is unsure or thin, or the user had zoomed in."""
+    """The shadow under an adding click. A closer look is taken if it is thin or unseen, or the user had zoomed in."""
     answer = views.whole.prompted([*earlier, click])
-    rough, sure = piece_under(views.whole, answer, click), _peak(views.whole, answer, click) > SURE
-    view = None
+    rough, drawn = piece_under(views.whole, answer, click), _peak(views.whole, answer, click) > SURE
+    thin, view = drawn and pieces.is_thin(rough), None
     if click.zoom > 1:
         view = views.at(click.x, click.y, max(1 / click.zoom, CLOSEST_ZOOM))
-    if view is None and closer_look and (not sure or pieces.is_thin(rough)):
-        view = views.around(pieces.bounds(rough > FAINT)) if sure else views.at(click.x, click.y, CLOSEST)
-    if view is None:
+    if view is None and closer_look and thin:
+        view = views.around(pieces.bounds(rough > FAINT))
+    if view is None and closer_look and not _seen(views.whole, click):
+        view = views.at(click.x, click.y, CLOSEST)
+    # A broad shadow gives way only to one that the closer view sees for itself.
+    if view is None or (drawn and not thin and not _seen(view, click)):
         return views.whole, rough
     answer = view.prompted([*earlier, click])
     if _peak(view, answer, click) <= SURE:
@@ -74,6 +77,11 @@ def rest_after_keep(view: View, mask: Floats, adds: Sequence[Click], keep: Click
     # A dark object and the shadow it casts are one piece. The masker shows so by clearing the object alone.
     two_things = cleared and rest[rest > 0.8].sum() > LEAST_REST * mask.sum()
     return hysteresis_threshold(rest, FAINT, SURE) if adds or two_things else np.zeros_like(mask)
+
+
+def _seen(view: View, click: Click) -> bool:
+    """Whether the masker finds a shadow there with no prompt."""
+    return _peak(view, view.automatic.max(0), click) > SURE
 
 
 def _peak(view: View, answer: Floats, click: Click) -> float:
