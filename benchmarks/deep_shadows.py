@@ -1,6 +1,6 @@
 """The colour of a five-stop shadow in blue ambient light, with the darkest 7% crushed and its mask given.
 
-python benchmarks/deep_shadows.py FOLDER [--every N] [--model FILE]
+python benchmarks/deep_shadows.py FOLDER [--every N] [--model FILE] [--curve power|srgb]
 
 FOLDER holds shadow-free photos of ground. The score is the mean Lab distance from the truth in the blurred umbra.
 """
@@ -39,10 +39,11 @@ def shadow(shape: tuple[int, ...]) -> Floats:
     return blurred(mask, width / 400)
 
 
-def results(ground: Floats, networks: Networks) -> Iterator[tuple[float, Floats]]:
+def results(ground: Floats, networks: Networks, curve: str) -> Iterator[tuple[float, Floats]]:
     """The score and the picture, with the rule for crushed colour and without it."""
     mask = shadow(ground.shape)
-    shaded = LINEAR.to_srgb(LINEAR.from_srgb(ground) * (1 - mask[..., None] * (1 - AMBIENT)))
+    light = 1 - mask[..., None] * (1 - AMBIENT)
+    shaded = LINEAR.to_srgb(LINEAR.from_srgb(ground) * light) if curve == "srgb" else ground * light ** (1 / 2.2)
     pixels, truth = (from_floats((values - CRUSHED) / (1 - CRUSHED), np.uint8) for values in (shaded, ground))
     sigma, remembering = ground.shape[1] / 100, Remembering(networks)
     umbra = erode(mask, round(2 * sigma)) > 0.99
@@ -60,9 +61,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--every", type=int, default=1, metavar="N")
     parser.add_argument("--model", default="default")
+    parser.add_argument("--curve", choices=("power", "srgb"), default="power", help="sRGB's toe crushes far more")
     args = parser.parse_args()
     networks, paths = Networks.load(args.model, "cpu"), sorted(args.folder.iterdir())[:: args.every]
-    scores = [[score for score, _ in results(srgb(read_photo(path)), networks)] for path in paths]
+    scores = [[score for score, _ in results(srgb(read_photo(path)), networks, args.curve)] for path in paths]
     print("{} photos: {:.2f}, and {:.2f} without the rule for crushed colour".format(len(paths), *np.mean(scores, 0)))
 
 
