@@ -45,8 +45,8 @@ def with_crushed_colour(log_gain: Floats, offset: Floats | None, photo: Floats) 
     change, weight = np.zeros((2, *shape, 3), np.float32)
     weight[cells] = doubt[cells] * evidence / (evidence + LEAST_EVIDENCE)
     change[cells] = (wanted - relit[cells]) / np.maximum(per_offset[cells], 1)
-    change = blurred(change * weight, 1) / np.maximum(blurred(shaded[..., 0], 1), 0.1)[..., None]
-    return (offset + resized(change, offset.shape)).clip(0, MOST_OFFSET)
+    smooth = blurred(change * weight, 1) / np.maximum(blurred(shaded[..., 0], 1), 0.1)[..., None]
+    return (offset + resized(smooth, offset.shape)).clip(0, MOST_OFFSET)
 
 
 def _same_surface(
