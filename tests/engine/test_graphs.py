@@ -21,7 +21,7 @@ from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.runtime import folding, onnx_runtime, store
 from softshadow_plugin.engine.runtime.graphs import SHIPPED_GRAPHS, ShippedGraphs
 from softshadow_plugin.engine.runtime.networks import Networks
-from softshadow_training.graphs.export import EXPORTED
+from softshadow_training.graphs.export import EXPORTED, WITH_INT8
 
 STALE = "if the networks' code has changed, run: python -m softshadow_training.graphs"
 
@@ -82,6 +82,11 @@ def test_the_graphs_match_torch_for_any_weights(architecture, cache, tmp_path, m
     box = (BOX_START, BOX_END) if info.takes_boxes else (EMPTY, EMPTY)
     for labels in ((EMPTY,) * 4, (*box, EMPTY, ADD, KEEP, ADD, ADD)):
         assert_alike(shipped_graphs, reference, scenes.pair()[0], labels)
+    if architecture in WITH_INT8:
+        monkeypatch.delenv(folding.INT8_VARIABLE)
+        photo = np.random.default_rng(0).random((info.working_size, info.working_size, 3), np.float32)
+        for rounded, exact in zip(Networks.load(path, "cpu").encode(photo), reference.encode(photo), strict=True):
+            assert 1e-3 < np.std(rounded - exact) / np.std(exact) < 0.2, STALE
 
 
 def test_the_shipped_model_matches_torch_on_real_shadows(shared, monkeypatch):

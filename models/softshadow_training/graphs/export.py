@@ -28,6 +28,8 @@ from softshadow_plugin.engine.runtime.torch_backend import call
 from softshadow_training.graphs.int8 import with_int8_products
 
 EXPORTED = ("sam2-dinov2", "sam2-lora-matcher", "sam2-lora-relighter")
+WITH_INT8 = ("sam2-dinov2",)
+"""Those whose scores have been measured to hold with an 8-bit encoder."""
 
 
 class _Call(nn.Module):
@@ -60,7 +62,8 @@ def export(architecture: str, folder: Path) -> None:
         "decode": _traced(model, "decode", features, {"points": points, "labels": labels}, sources),
         "remove": _traced(model, "remove", features, {"photo": small, "mask": small[:, :1].clone()}, sources),
     }
-    made[graphs.INT8_ENCODER] = with_int8_products(made["encode"])
+    if architecture in WITH_INT8:
+        made[graphs.INT8_ENCODER] = with_int8_products(made["encode"])
     folder.mkdir(parents=True, exist_ok=True)
     for name, graph in made.items():
         (folder / f"{name}.onnx").write_bytes(graph.SerializeToString())

@@ -22,7 +22,8 @@ _CHECKSUMS = "checksums.json"
 class Folded:
     def __init__(self, model: ModelFile, graphs: ShippedGraphs, runtime_version: str) -> None:
         self._model, self._graphs = model, graphs
-        encoder = INT8_ENCODER if os.environ.get(INT8_VARIABLE) == "1" else "encode"
+        in_int8 = INT8_ENCODER in graphs.weights and os.environ.get(INT8_VARIABLE) != "0"
+        encoder = INT8_ENCODER if in_int8 else "encode"
         self._sources: dict[Graph, str] = {"encode": encoder, "decode": "decode", "remove": "remove"}
         # Named after all that it is made from, so that a stale one is never found.
         digest = hashlib.sha256(f"{model.identity} {runtime_version}".encode())
