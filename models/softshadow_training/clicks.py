@@ -21,10 +21,22 @@ def choose_clicks(wrong: Tensor, wanted: Tensor, count: int) -> tuple[Tensor, Te
     wrong, wanted = F.adaptive_avg_pool2d(wrong, CELLS), F.adaptive_avg_pool2d(wanted, CELLS)
     missed, extra = wrong.clamp(min=0) * (wanted > 0.4), (-wrong).clamp(min=0) * (wanted < 0.1)
     weight = _interior(missed) + _interior(extra) + 1e-5 * _interior(wanted) + 1e-6 * (wanted < 0.02) + 1e-12
+    cell, points = _drawn(weight, count)
+    return points, torch.where(wanted.flatten(1).gather(1, cell) > 0.25, ADD, KEEP)
+
+
+def stray_click(photo: Tensor, shadow: Tensor) -> Tensor:
+    """A point (B, 1, 2) on bright ground, well clear of `shadow`. A click there should add nothing."""
+    level, shadow = F.adaptive_avg_pool2d(photo.mean(1, True), CELLS), F.adaptive_avg_pool2d(shadow, CELLS)
+    clear = F.max_pool2d(shadow, 7, 1, 3) < 0.05
+    return _drawn(clear * (level > level.mean((2, 3), True)) + 1e-9, 1)[1]
+
+
+def _drawn(weight: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Cells drawn by their weights, and a point in each."""
     cell = torch.multinomial(weight.flatten(1), count)
     corner = torch.stack([cell % CELLS, cell // CELLS], 2)
-    points = (corner + torch.rand(corner.shape, device=cell.device)) / CELLS
-    return points, torch.where(wanted.flatten(1).gather(1, cell) > 0.25, ADD, KEEP)
+    return cell, (corner + torch.rand(corner.shape, device=cell.device)) / CELLS
 
 
 def drop_some(labels: Tensor) -> Tensor:

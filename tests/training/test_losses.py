@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import scenes
 from softshadow_models.checkpoint import ADD, KEEP
-from softshadow_training.clicks import choose_clicks
+from softshadow_training.clicks import choose_clicks, stray_click
 from softshadow_training.losses import mask_loss, penumbra_loss, relight, removal_loss, step_loss, texture_loss
 from softshadow_training.optimiser import orthogonalise
 
@@ -67,6 +67,13 @@ def test_clicks_add_what_is_missed_and_keep_what_is_extra(seed):
     points, labels = choose_clicks(wanted - present, wanted, 3)
     for (x, y), label in zip((points[0] * 224).long(), labels[0].tolist(), strict=True):
         assert {ADD: wanted, KEEP: present}[label][0, 0, y, x] > 0.3
+
+
+@given(seeds)
+def test_a_stray_click_is_on_lit_ground(seed):
+    torch.manual_seed(seed)
+    x, y = (stray_click(1 - 0.5 * mask().expand(-1, 3, -1, -1), mask())[0, 0] * 224).long()
+    assert mask()[0, 0, y, x] < 0.05
 
 
 @given(seeds, st.sampled_from([(16, 96), (96, 16)]))

@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from softshadow_models.checkpoint import BOX_END, BOX_START, EMPTY, PROMPT_SLOTS
+from softshadow_models.checkpoint import ADD, BOX_END, BOX_START, EMPTY, PROMPT_SLOTS
 from softshadow_models.contracts import no_prompts
 from softshadow_models.layers import enlarged, reduced
-from softshadow_training.clicks import choose_clicks, drop_some
+from softshadow_training.clicks import choose_clicks, drop_some, stray_click
 from softshadow_training.data.pictures import SIDE
 from softshadow_training.data.samples import EVERY, PAINTED, Sample, Samples
 from softshadow_training.losses import (
@@ -26,6 +26,8 @@ from softshadow_training.methods.method import Method
 MASKS = "masks"
 """A stage that leaves the remover out, at half the cost."""
 PROMPT_WEIGHT = 0.35
+STRAY_SHARE = 0.2
+"""Of the first clicks that have no edit to reveal, those that ask for shadow on lit ground."""
 RELIT_SHARE = 0.75
 """Of a batch, those with the most shadow. An empty mask teaches the remover nothing, and it is half the cost."""
 
@@ -60,8 +62,13 @@ class Default(Method):
         edit = (wanted - batch.mask[:, :1]) * known
         points, labels = no_prompts(len(wanted), wanted.device)
         # Nothing but a prompt can reveal an edit, so the first click goes there.
-        wrong = torch.where(edit.abs().amax(PICTURE, True) > 0.3, edit, (wanted - automatic) * known)
+        edited = edit.abs().amax(PICTURE, True) > 0.3
+        wrong = torch.where(edited, edit, (wanted - automatic) * known)
         points[:, :1], labels[:, :1] = choose_clicks(wrong, wanted * known, 1)
+        stray = ~edited.flatten(1) & (torch.rand(len(wanted), 1, device=wanted.device) < STRAY_SHARE)
+        astray = stray_click(batch.photo, batch.every[:, :1] + 1 - known)
+        points[:, :1] = torch.where(stray[..., None], astray, points[:, :1])
+        labels[:, :1] = torch.where(stray, ADD, labels[:, :1])
         boxed = batch.box.flatten(1).any(1, True)
         points[:, :2] = torch.where(boxed[..., None], batch.box, points[:, :2])
         labels[:, :2] = torch.where(boxed, labels.new_tensor([BOX_START, BOX_END]), labels[:, :2])
