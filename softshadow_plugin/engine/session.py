@@ -67,7 +67,7 @@ class Session:
             lighting,
             tuple(self._smoothings(edit, lighting, job)) if lighting else (),
             self._adjust(job, layout, tuple(Sliders.of(edit, shadow) for shadow in lit)),
-            self._confine(job, layout, edit.boxes, edit.mask),
+            self._confine(job, layout, edit.boxes, edit.mask, edit.clicks),
             edit.strength,
         )
         answered = [prompt for shadow in edit.shadows for prompt in shadow.prompts]

@@ -100,6 +100,12 @@ def test_a_box_confines_the_work_to_the_pixel(session):
     assert changed[300, 401]
 
 
+def test_a_click_outside_a_box_finishes_the_shadow_that_it_cut_off(session):
+    boxed = Edit(boxes=(Box(0.5, 0, 1, RIGHT[1] - 0.06),))
+    assert untouched(session.relight(boxed).render(), RIGHT)
+    assert gone(session.relight(Edit(boxes=boxed.boxes, clicks=(Click(*RIGHT),))).render(), RIGHT)
+
+
 def test_a_box_finds_a_shadow_that_was_missed(blind):
     assert gone(blind.relight(Edit(boxes=(Box(0.02, 0.05, 0.52, 0.75),))).render(), LEFT)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats, to_floats
 from softshadow_plugin.core.cached import cached
-from softshadow_plugin.core.edit import Box, GivenMask
+from softshadow_plugin.core.edit import Box, Click, GivenMask
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import dilate, erode, resized
 from softshadow_plugin.engine.light.adjustment import Layout
@@ -38,14 +38,16 @@ class Confinement:
         return to_floats(self.reduction.shrunk(self.levels))
 
 
-def confine(_: Job, layout: Layout, boxes: tuple[Box, ...], given: GivenMask | None) -> Confinement | None:
+def confine(
+    _: Job, layout: Layout, boxes: tuple[Box, ...], given: GivenMask | None, clicks: tuple[Click, ...]
+) -> Confinement | None:
     """A box cuts off the shadows that it is on. A shadow that was asked for elsewhere goes whole."""
     if not (boxes or given):
         return None
     size = layout.reduction.photo.size
     levels = None
     if boxes:
-        levels = cv2.resize(_unboxed(layout, boxes), size)
+        levels = cv2.resize(_unboxed(layout, boxes, clicks), size)
         for box in boxes:
             levels[box.slices(levels.shape)] = 255
     if given:
@@ -58,12 +60,18 @@ def confine(_: Job, layout: Layout, boxes: tuple[Box, ...], given: GivenMask | N
     return Confinement(layout.reduction, levels)
 
 
-def _unboxed(layout: Layout, boxes: tuple[Box, ...]) -> Pixels:
-    """The reach of the shadows that no box is on."""
+def _unboxed(layout: Layout, boxes: tuple[Box, ...], clicks: tuple[Click, ...]) -> Pixels:
+    """The reach of the shadows that no box is on, or that were clicked outside the boxes."""
+    outside = [click for click in clicks if not (click.keep or any(_holds(box, click) for box in boxes))]
     region = np.max([region_of(box, SIDE) for box in boxes], 0)
     free = np.zeros_like(region)
     for shadow in layout.shadows:
         mask = total_mask([shadow], region.shape)
-        if np.minimum(mask, region).sum() <= INSIDE * min(mask.sum(), region.sum()):
+        clicked = any(shadow.depth_at(click.x, click.y) > pieces.FAINT for click in outside)
+        if clicked or np.minimum(mask, region).sum() <= INSIDE * min(mask.sum(), region.sum()):
             free += mask
     return from_floats(dilate((free > 0).astype(np.float32), pieces.radius(REACH, free)), np.uint8)
+
+
+def _holds(box: Box, click: Click) -> bool:
+    return box.left <= click.x <= box.right and box.top <= click.y <= box.bottom
