@@ -6,12 +6,10 @@ FOLDER holds shadow-free photos of ground. The score is the mean Lab distance fr
 """
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
-from rules import Remembering
 
 from softshadow_plugin.core import icc
 from softshadow_plugin.core.arrays import Floats, from_floats, to_floats
@@ -20,7 +18,6 @@ from softshadow_plugin.core.edit import Edit, GivenMask
 from softshadow_plugin.core.files import read_photo, spaces
 from softshadow_plugin.core.maps import blurred, erode
 from softshadow_plugin.core.photo import Photo
-from softshadow_plugin.engine.rules import Rules
 from softshadow_plugin.engine.runtime.networks import Networks
 from softshadow_plugin.engine.session import Session
 from softshadow_training.evaluation.trial import srgb
@@ -39,21 +36,18 @@ def shadow(shape: tuple[int, ...]) -> Floats:
     return blurred(mask, width / 400)
 
 
-def results(ground: Floats, networks: Networks, curve: str) -> Iterator[tuple[float, Floats]]:
-    """The score and the picture, with the rule for crushed colour and without it."""
+def score(ground: Floats, networks: Networks, curve: str) -> float:
     mask = shadow(ground.shape)
     light = 1 - mask[..., None] * (1 - AMBIENT)
     shaded = LINEAR.to_srgb(LINEAR.from_srgb(ground) * light) if curve == "srgb" else ground * light ** (1 / 2.2)
     pixels, truth = (from_floats((values - CRUSHED) / (1 - CRUSHED), np.uint8) for values in (shaded, ground))
-    sigma, remembering = ground.shape[1] / 100, Remembering(networks)
+    sigma = ground.shape[1] / 100
     umbra = erode(mask, round(2 * sigma)) > 0.99
-    for rules in (Rules(), Rules(crushed_colour=False)):
-        relight = Session(Photo(pixels), remembering, rules=rules).relight(
-            Edit(mask=GivenMask(from_floats(mask, np.uint8)))
-        )
-        result = to_floats(relight.render())
-        ours, true = (cv2.cvtColor(blurred(values, sigma), cv2.COLOR_RGB2Lab) for values in (result, to_floats(truth)))
-        yield float(np.linalg.norm(ours - true, axis=2)[umbra].mean()), result
+    relight = Session(Photo(pixels), networks).relight(Edit(mask=GivenMask(from_floats(mask, np.uint8))))
+    ours, true = (
+        cv2.cvtColor(blurred(to_floats(each), sigma), cv2.COLOR_RGB2Lab) for each in (relight.render(), truth)
+    )
+    return float(np.linalg.norm(ours - true, axis=2)[umbra].mean())
 
 
 def main() -> None:
@@ -64,8 +58,8 @@ def main() -> None:
     parser.add_argument("--curve", choices=("power", "srgb"), default="power", help="sRGB's toe crushes far more")
     args = parser.parse_args()
     networks, paths = Networks.load(args.model, "cpu"), sorted(args.folder.iterdir())[:: args.every]
-    scores = [[score for score, _ in results(srgb(read_photo(path)), networks, args.curve)] for path in paths]
-    print("{} photos: {:.2f}, and {:.2f} without the rule for crushed colour".format(len(paths), *np.mean(scores, 0)))
+    scores = [score(srgb(read_photo(path)), networks, args.curve) for path in paths]
+    print(f"{len(paths)} photos: {np.mean(scores):.2f}")
 
 
 if __name__ == "__main__":

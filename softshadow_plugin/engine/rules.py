@@ -9,13 +9,9 @@ class Rules:
     """Drop the pieces of the automatic mask that nowhere reach the model's least peak."""
     closer_look: bool = True
     """Look again, in a closer window, at small and thin shadows."""
-    crushed_colour: bool = True
-    """Take a channel that the camera crushed from the same surface nearby."""
     plain_surface: bool = True
     """Match relit paper and backdrops to their lit part."""
     edge_fitting: bool = True
     """Fit the gain to the photo's edges, in place of merely enlarging it."""
-    grain: bool = True
-    """Calm texture that is rougher in the relit area than beside it."""
     sharpening: bool = True
     """Carry sharp edges on from the grid to full size."""

@@ -14,7 +14,6 @@ from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import brightness, carried, dilate, erode, resized
 from softshadow_plugin.engine.light.adjustment import Layout
 from softshadow_plugin.engine.light.colour import channel_shares, in_own_space
-from softshadow_plugin.engine.light.crushed import with_crushed_colour
 from softshadow_plugin.engine.light.fitting import fit
 from softshadow_plugin.engine.light.plain_surface import matched_to_plain_surface
 from softshadow_plugin.engine.light.relighting import DEEPEST_WITH_OFFSET
@@ -105,8 +104,6 @@ def _fitted(job: Job, reduction: Reduction, lights: Sequence[StoredLight], rules
         log_gain[light.log_gain.slices] += light.log_gain.floats()
     offset, guide = _offset(lights, log_gain.shape), reduction.guide
     edges = guide
-    if rules.crushed_colour:
-        offset = with_crushed_colour(log_gain, offset, reduction.view(len(log_gain)))
     if rules.plain_surface:
         log_gain, edges = matched_to_plain_surface(log_gain, offset, reduction)
     log_gain, offset = in_own_space(log_gain, offset, reduction.view(len(log_gain)), reduction.photo.colour)
