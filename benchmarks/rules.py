@@ -1,6 +1,6 @@
 """What each finishing rule earns: the scores of evaluation sets with all the rules, and with each one off in turn.
 
-python benchmarks/rules.py SET_DIR... [--every N] [--rules edge_fitting,sharpening] [--levelled] [--model FILE]
+python benchmarks/rules.py SET_DIR... [--every N] [--rules grain,sharpening] [--levelled] [--model FILE]
 
 A set of pairs gives PSNR in dB. A labelled set gives the shares found and gone of its photos with masks, and the share
 of its others that an album leaves alone. The networks run once for all the rules that show them the same thing.

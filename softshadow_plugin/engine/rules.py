@@ -13,5 +13,7 @@ class Rules:
     """Match relit paper and backdrops to their lit part."""
     edge_fitting: bool = True
     """Fit the gain to the photo's edges, in place of merely enlarging it."""
+    grain: bool = True
+    """Calm texture that is rougher in the relit area than beside it."""
     sharpening: bool = True
     """Carry sharp edges on from the grid to full size."""

@@ -17,6 +17,7 @@ from softshadow_plugin.core.files import spaces
 from softshadow_plugin.core.maps import blurred, resized
 from softshadow_plugin.core.photo import Photo
 from softshadow_plugin.engine.render.layers import layers
+from softshadow_plugin.engine.rules import Rules
 from softshadow_plugin.engine.session import Session
 from stand_ins import Oracle
 
@@ -83,7 +84,7 @@ def test_an_offset_gives_back_level_and_contrast_in_every_space(dtype, colour):
     free = colour.to_srgb(colour.from_srgb(free))
     log_gain = np.repeat(mask[..., None], 3, 2) * np.float32(0.8)
     pixels = from_floats(colour.from_srgb((free + 0.2) / np.exp(log_gain) - 0.2), dtype)
-    session = Session(Photo(pixels, colour=colour), Oracle(mask, log_gain, offset=0.2))
+    session = Session(Photo(pixels, colour=colour), Oracle(mask, log_gain, offset=0.2), rules=Rules(grain=False))
     rendered = session.relight().render()
     result, truth = (scenes.around(each, scenes.SHADOWS[0]) for each in (colour.to_srgb(to_floats(rendered)), free))
     assert np.abs(result - truth).mean() < 1.5 / 255
@@ -105,6 +106,14 @@ def test_texture_survives_in_a_soft_penumbra():
     result, penumbra = to_floats(relit(free, mask).render()), (mask > 0.2) & (mask < 0.8)
     kept, true = ((values - blurred(values, 2))[penumbra].std() for values in (result, free))
     assert kept > 0.85 * true
+
+
+def test_grain_that_is_rougher_in_the_shadow_is_calmed():
+    mask = scenes.shadow_mask(900, 600)
+    grain = np.random.default_rng(0).standard_normal((600, 900), np.float32) * 0.04 * (1 + 0.4 * mask)
+    result = to_floats(relit(np.repeat(0.6 * (1 + grain[..., None]), 3, 2), mask).render())[..., 1]
+    inside, outside = (scenes.around(result, at).std() for at in (scenes.SHADOWS[0], scenes.LIT))
+    assert inside == pytest.approx(outside, rel=0.15)
 
 
 @pytest.mark.parametrize(("dtype", "levels"), [(np.uint8, 2 / 255), (np.uint16, 3 / 65535), (np.float32, 1e-6)])

@@ -15,6 +15,7 @@ import numpy as np
 from softshadow_plugin.core.arrays import Floats
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.maps import blurred, dilate, erode, ramp, resized, weighted_mean
+from softshadow_plugin.engine.light.grain import matched_grain
 from softshadow_plugin.engine.light.guide import BLACK, Guide
 from softshadow_plugin.engine.rules import Rules
 
@@ -38,6 +39,8 @@ def fit(log_gain: Floats, edges: Guide, guide: Guide, rules: Rules, job: Job) ->
         log_gain, moved = _enlarged(log_gain, edges, job)
     else:
         log_gain, moved = resized(log_gain, grid), np.zeros(grid, np.float32)
+    if rules.grain:
+        log_gain = matched_grain(log_gain, guide, on_paper=edges is not guide)
     inverse = np.exp(log_gain * -guide.gamma)
     sharp = ramp(moved, zero_at=0.5, full_at=1) if rules.sharpening else np.zeros_like(moved)
     return 1 - inverse, sharp * inverse / (guide.brightness + np.float32(BLACK**guide.gamma))
