@@ -20,7 +20,7 @@ from softshadow_plugin.engine.runtime.networks import Networks
 def _run(model: ShadowModel) -> None:
     photo, small = (torch.rand(1, 3, part.size, part.size) for part in (model.masker, model.remover))
     features = model.masker.encode(photo)
-    model.remover(small, model.masker.decode(features, *no_prompts(1)).sigmoid(), features)
+    model.remover(small, model.masker.decode(features, *no_prompts(1))[:, :1].sigmoid(), features)
 
 
 def least_seconds() -> float:
