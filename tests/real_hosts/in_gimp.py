@@ -154,9 +154,10 @@ def host_seconds():
 
 def entry_seconds():
     start = time.perf_counter()
-    layer = run("remove", Gimp.RunMode.INTERACTIVE).index(1)
+    run("remove", Gimp.RunMode.INTERACTIVE)
     seconds = time.perf_counter() - start
-    image().remove_layer(layer)
+    for layer in image().get_layers()[:-1]:
+        image().remove_layer(layer)
     Gimp.displays_flush()
     return seconds
 

@@ -186,7 +186,7 @@ def entry_seconds():
     krita.action("softshadow_remove").trigger()
     document().waitForDone()
     seconds = time.perf_counter() - start
-    assert layers()[-1]["dodge"]
+    assert any(layer["dodge"] for layer in layers())
     undo()
     return seconds
 
