@@ -47,9 +47,14 @@ def matched_to_plain_surface(log_gain: Floats, offset: Floats | None, reduction:
     beside = (depth < LIT) & (dilate(depth, NEAR) > SHADED)
     if beside.sum() < FEWEST_LIT:
         return log_gain, guide
+    # Most ground is rough, which a plain closing shows in a fraction of the time that a careful one takes.
+    radius = max(round(max(reduction.shape) * INK_ON_SURFACE), 1)
+    closed = erode(dilate(blurred(reduction.seen, 0.8), radius), radius)
+    if _lit_part(np.log(_small_srgb(to_floats(closed), reduction)), depth < LIT, beside)[1] <= 0:
+        return log_gain, guide
     shade = -resized(brightness(log_gain), reduction.shape)
     inkless = _without_ink(np.atleast_3d(blurred(to_floats(reduction.seen), 0.8)), shade, INK_ON_SURFACE, guide.gamma)
-    surface = reduction.photo.colour.to_srgb(np.atleast_3d(resized(inkless, (SIDE, SIDE)))).clip(0.01)
+    surface = _small_srgb(inkless, reduction)
     known, trust = _lit_part(np.log(surface), depth < LIT, beside)
     if trust <= 0:
         return log_gain, guide
@@ -66,6 +71,10 @@ def matched_to_plain_surface(log_gain: Floats, offset: Floats | None, reduction:
     return log_gain, Guide(
         _without_ink(guide.brightness[..., None], shade, INK_ON_GUIDE, guide.gamma)[..., 0], guide.gamma
     )
+
+
+def _small_srgb(picture: Floats, reduction: Reduction) -> Floats:
+    return reduction.photo.colour.to_srgb(np.atleast_3d(resized(picture, (SIDE, SIDE)))).clip(0.01)
 
 
 def _lit_part(surface: Floats, lit: Floats, beside: Floats) -> tuple[Floats, float]:
