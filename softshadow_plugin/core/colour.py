@@ -42,6 +42,11 @@ class ColourSpace:
         return _look_up(goal.encode, np.sqrt(np.clip(light, 0, 1, out=light), out=light))
 
     @property
+    def is_srgb(self) -> bool:
+        """With a profile that says so, or with none."""
+        return self.channels == 3 and _tables(self.profile) is _SRGB
+
+    @property
     def linear(self) -> bool:
         """Whether values are proportional to light."""
         return bool(abs(_tables(self.profile).decode[0, 16384] - 0.25) < 0.03)

@@ -3,6 +3,8 @@ import pytest
 
 import scenes
 from scenes import LIT, SHADOWS, around
+from softshadow_plugin.core import icc
+from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.edit import Box, Click, Edit, GivenMask, Kind, Stroke
 from softshadow_plugin.core.errors import Cancelled
 from softshadow_plugin.core.job import Job
@@ -89,6 +91,11 @@ def test_more_clicks_than_prompt_slots_all_count(session):
     result = session.relight(Edit(clicks=clicks)).render()
     assert gone(result, RIGHT)
     assert untouched(result, LEFT)
+
+
+def test_a_photo_that_is_tagged_as_srgb_is_relit_as_an_untagged_one(session, networks):
+    tagged = Photo(PHOTO, None, ColourSpace(icc.make_profile("sRGB", icc.SRGB_CURVE, icc.SRGB_MATRIX)))
+    assert np.array_equal(Session(tagged, networks).relight().render(), session.relight().render())
 
 
 def test_a_box_confines_the_work_to_the_pixel(session):

@@ -19,7 +19,7 @@ def in_own_space(
     log_gain: Floats, offset: Floats | None, srgb: Floats, colour: ColourSpace
 ) -> tuple[Floats, Floats | None]:
     """The (R, R, C) log gain and offset that do to the photo's own values what the given ones do to its sRGB values."""
-    if colour == ColourSpace():
+    if colour.is_srgb:
         return log_gain, offset
     gain, before = np.exp(log_gain), np.maximum(srgb, NEAR_BLACK)
     added = np.zeros_like(gain) if offset is None else offset * (gain - 1)
