@@ -100,8 +100,8 @@ def _is_single(inputs: Sequence[Path], output: str) -> bool:
 
 
 def _loader(args: argparse.Namespace) -> Callable[[], "Networks"]:
-    """Most of the time for one photo is start-up, so its model is loaded meanwhile."""
-    if args.dry_run or len(args.inputs) > 1 or not os.path.isfile(args.inputs[0]):  # noqa: PTH113
+    """Start-up takes only one core, so the model is loaded meanwhile."""
+    if args.dry_run:
         return lambda: load_networks(args)
     from softshadow_plugin.engine.runtime.head_start import head_start
 

@@ -21,6 +21,10 @@ UNSEEN_STEP, STEP_LEFT = 3, 0.2
 DOUBTFUL_STEP, DOUBTFUL_GREY = 1.1, 0.4
 """Either alone makes a result doubtful: this many times the step that is gone, or a mask with this share undecided."""
 
+_TO_XYZ = np.array([[0.43395, 0.37622, 0.18983], [0.21267, 0.71516, 0.07217], [0.01776, 0.10948, 0.87276]])
+"""From linear sRGB, as shares of white's."""
+_TO_LAB = np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0]], np.float64)
+
 
 def judged(reduction: Reduction, relit: Pixels, mask: Floats) -> float:
     """0..1, for the result and the soft mask on the grid."""
@@ -57,5 +61,7 @@ def undecided(mask: Floats) -> float:
 
 
 def _lab(pixels: Pixels, reduction: Reduction, shape: tuple[int, ...]) -> Floats:
-    small = np.nan_to_num(np.atleast_3d(resized(to_floats(pixels), shape)))
-    return cv2.cvtColor(reduction.photo.colour.to_srgb(small), cv2.COLOR_RGB2Lab)
+    """OpenCV's own conversion would first spend 55 ms on its tables."""
+    srgb = reduction.photo.colour.to_srgb(np.nan_to_num(np.atleast_3d(resized(to_floats(pixels), shape))))
+    xyz = cv2.transform(np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92), _TO_XYZ)
+    return cv2.transform(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), _TO_LAB)

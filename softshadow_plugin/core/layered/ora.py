@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import cv2
 import numpy as np
 
+from softshadow_plugin.core import cores
 from softshadow_plugin.core.colour import ColourSpace
 from softshadow_plugin.core.files.codecs import png
 from softshadow_plugin.core.layered.stack import LAYER_NAME, PHOTO_NAME, REPAIR_NAME, Stack
@@ -37,7 +38,7 @@ def encode(stack: Stack, file: BinaryIO) -> list[str]:
     if stack.repair:
         area = stack.repair.area if alpha is None else stack.repair.area & (alpha == 255)
         pictures["data/repair.png"] = Photo(stack.repair.pixels, np.uint8(255) * area)
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool, zipfile.ZipFile(file, "w") as archive:
+    with ThreadPoolExecutor(cores.share()) as pool, zipfile.ZipFile(file, "w") as archive:
         archive.writestr("mimetype", "image/openraster")
         archive.writestr("stack.xml", _description(stack))
         for name, data in zip(pictures, pool.map(_png, pictures.values()), strict=True):

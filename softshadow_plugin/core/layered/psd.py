@@ -21,7 +21,7 @@ from psd_tools.psd.image_data import ImageData
 from psd_tools.psd.image_resources import ImageResource, ImageResources
 from psd_tools.psd.tagged_blocks import TaggedBlock, TaggedBlocks
 
-from softshadow_plugin.core import icc
+from softshadow_plugin.core import cores, icc
 from softshadow_plugin.core.arrays import Pixels, white
 from softshadow_plugin.core.files.metadata.updating import metadata_for
 from softshadow_plugin.core.files.stored import Refusal
@@ -114,7 +114,7 @@ def _layer(name: str, pixels: Pixels, alpha: Pixels, mask: Pixels | None = None,
         record.mask_data = records.MaskData(0, 0, *mask.shape, background_color=255)
         planes[ChannelID.USER_LAYER_MASK] = mask
     record.channel_info = [records.ChannelInfo(channel) for channel in planes]
-    with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+    with ThreadPoolExecutor(cores.share()) as pool:
         return record, records.ChannelDataList(list(pool.map(_channel, planes.values())))
 
 

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Self
 
+from softshadow_plugin.core import cores
 from softshadow_plugin.core.digest import file_digest, text_digest
 from softshadow_plugin.core.errors import PhotoError
 from softshadow_plugin.core.files import read_photo
@@ -44,7 +45,8 @@ class Reader:
                 self._room.wait_for(lambda: not self._in_work or self._in_work + size <= PIXEL_BUDGET)
                 self._in_work += size
         try:
-            yield photo
+            with cores.sharing():
+                yield photo
         finally:
             with self._room:
                 self._in_work -= size

@@ -7,8 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-import cv2
-
+from softshadow_plugin.core import cores
 from softshadow_plugin.core.errors import Cancelled
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.album.model import Outcome, Progress, Status
@@ -58,7 +57,7 @@ class Loader:
 
 def work_through(tasks: Sequence[Task], worker: Worker, loader: Loader, stop: Job) -> Generator[Outcome, None, None]:
     """Each thread takes a photo from file to file, so decoding, the networks and encoding overlap."""
-    threads, waiting = min(max(cv2.getNumThreads(), 2), MOST_THREADS), iter(tasks)
+    threads, waiting = min(max(cores.count(), 2), MOST_THREADS), iter(tasks)
     running: set[Future[Outcome]] = set()
     with ThreadPoolExecutor(threads) as pool:
         try:

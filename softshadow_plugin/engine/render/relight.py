@@ -8,6 +8,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from softshadow_plugin.core import cores
 from softshadow_plugin.core.arrays import Floats, Pixels, from_floats
 from softshadow_plugin.core.cached import cached
 from softshadow_plugin.core.edit import Edit, Kind, Shadow
@@ -160,7 +161,7 @@ class Relight:
                 part = slice(y0 - tile.top, y1 - tile.top), slice(x0 - tile.left, x1 - tile.left)
                 work(tile, part, (slice(y0 - top, y1 - top), slice(x0 - left, x1 - left)))
 
-        with ThreadPoolExecutor(cv2.getNumThreads()) as pool:
+        with ThreadPoolExecutor(cores.share()) as pool:
             list(pool.map(strip, range(top // down * down, bottom, down)))
 
     def _rendered(self, window: Window | None, job: Job | None, into: Pixels | None) -> Pixels:

@@ -28,8 +28,9 @@ def plain_errors() -> Iterator[None]:
 
 
 @plain_errors()
-def load(graph: Path, options: Any = None) -> Any:
+def load(graph: Path, options: Any = None, *, one_core: bool = False) -> Any:
     options = options or onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1 if one_core else 0
     options.log_severity_level = 4
     # Idle threads that spin would take the cores from the pixel work that follows each call.
     options.add_session_config_entry("session.force_spinning_stop", "1")
