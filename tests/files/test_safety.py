@@ -60,6 +60,15 @@ def test_a_pil_image_keeps_its_metadata(tmp_path, kind):
     assert stated.items() <= tags(tmp_path / "b.jpg")[0].items()
 
 
+@pytest.mark.filterwarnings("ignore:Metadata Warning")
+def test_a_tiff_keeps_its_iptc_after_the_caller_has_looked_at_its_tags(tmp_path):
+    exiftool("-overwrite_original", "-IPTC:CopyrightNotice=A studio", path := saved(tmp_path / "a.tif"))
+    with Image.open(path) as image:
+        before = dict(image.tag_v2), dict(image.tag), dict(image.tag_v2.tagtype)
+        assert b"A studio" in photo_from_pil(image).metadata.iptc
+        assert (dict(image.tag_v2), dict(image.tag), image.tag_v2.tagtype) == before
+
+
 def test_a_tiff_whose_file_was_closed_keeps_its_metadata_and_is_turned_once(tmp_path):
     stated = {"IPTC:CopyrightNotice": "A studio", "ExifIFD:DateTimeOriginal": "2019:05:04 03:02:01"}
     path = saved(tmp_path / "a.tif")

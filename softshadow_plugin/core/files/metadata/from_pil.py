@@ -3,7 +3,7 @@
 from PIL import Image
 
 from softshadow_plugin.core.files.metadata import photoshop, png_text
-from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX, LAYOUT_TAGS, Tag
+from softshadow_plugin.core.files.metadata.exif import JPEG_PREFIX, LAYOUT_TAGS, UNDEFINED, Tag
 from softshadow_plugin.core.photo import Metadata
 
 
@@ -55,11 +55,14 @@ def _from_tags(image: Image.Image, exif: bytes | None) -> tuple[bytes, bytes, by
 
 def _tiff_tag(image: Image.Image, tag: int) -> bytes:
     """As the file has it: Pillow's parsed value keeps only the first word of IPTC that is typed as numbers."""
-    tags = getattr(image, "tag", None)
-    if tags is None:
+    if not hasattr(image, "tag_v2"):
         return b""
-    # Newer Pillow leaves long values in the file until they are asked for.
-    return tags._get_tag_data(tag) if tag in getattr(tags, "_tag_offsets", ()) else tags.tagdata.get(tag, b"")
+    from PIL.TiffImagePlugin import ImageFileDirectory_v1
+
+    # This copy has parsed nothing yet, and has types of its own.
+    tags = ImageFileDirectory_v1.from_v2(image.tag_v2).to_v2()
+    tags.tagtype[tag] = UNDEFINED
+    return bytes(tags.get(tag, b""))
 
 
 def _exif_of_tags(image: Image.Image) -> bytes | None:
