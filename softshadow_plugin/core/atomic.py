@@ -21,8 +21,8 @@ def atomic_write(path: Path, source: Path | None = None, *, dated: bool = True) 
     """
     with staged(path, [source] if source else []) as partial:
         yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        if not path.match(PARTIAL_PATTERN):  # else whoever staged it does this, before it gets its name
+            force_to_disk(partial)
         if source and dated:
             copy_time(source, partial)
         partial.replace(path)
@@ -37,7 +37,10 @@ def atomic_file(path: Path, source: Path | None = None, *, dated: bool = True) -
 
 @contextmanager
 def staged(path: Path, sources: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield an empty, hidden file that may take the place of `path`. It is deleted unless the block renames it."""
+    """Yield an empty, hidden file that may take the place of `path`. It is deleted unless the block renames it.
+
+    The block must `force_to_disk` it first.
+    """
     partial = path.with_name(PARTIAL_PATTERN.replace("*", secrets.token_hex(6)))
     limits = _statuses([path, *sources])
     try:
@@ -47,6 +50,11 @@ def staged(path: Path, sources: Iterable[Path] = ()) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def force_to_disk(path: Path) -> None:
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
 
 
 def make_folder(folder: Path, sources: Iterable[Path] = ()) -> None:

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from album import stand_in as script
 from album.stand_in import LIT, SHADOW, level, listing, put, retouch, tag
 from softshadow_plugin.core.edit import Edit
 from softshadow_plugin.core.errors import Cancelled, ModelError, PhotoError
+from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.sidecar import write_sidecar
 from softshadow_plugin.engine.album import Status, original, recipe, remembered, run_album
@@ -179,6 +181,22 @@ def test_large_photos_are_worked_on_alone(photos, run, stand_in, monkeypatch):
         put(photos / f"{number}.jpg")
     run()
     assert most == [1] * 4
+
+
+def test_a_result_goes_to_disk_before_it_has_a_name_and_after_its_pixels_are_freed(photos, out, run, monkeypatch):
+    def read(path):
+        pixels.append(weakref.ref((photo := read_photo(path)).pixels))
+        return photo
+
+    def fsync(descriptor):
+        synced[os.fstat(descriptor).st_ino] = listing(out), [each() is None for each in pixels]
+
+    pixels, synced = [], {}
+    put(photos / "a.tif")
+    monkeypatch.setattr(original, "read_photo", read)
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert run().counts == {Status.REMOVED: 1}
+    assert synced[(out / "a.tif").stat().st_ino] == ([], [True])
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")

@@ -12,6 +12,7 @@ import pytest
 
 from softshadow_models.checkpoint import EMPTY, SHIPPED
 from softshadow_plugin.cli.main import main
+from softshadow_plugin.core import cores
 from softshadow_plugin.core.errors import ModelError
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.engine.runtime import devices
@@ -167,3 +168,13 @@ def test_the_child_process_gives_the_same_answers_for_photos_in_any_order(networ
         expected = [networks.soft_masks(networks.encode(each), *NO_PROMPTS) for each in photos]
         for number in (1, 0, 0, 1):
             assert np.allclose(remote.soft_masks(features[number], *NO_PROMPTS), expected[number], rtol=1e-4, atol=0)
+
+
+def test_a_thread_with_one_core_gets_the_same_answers(networks, monkeypatch):
+    photo = np.random.default_rng(0).random((networks.info.working_size,) * 2 + (3,), np.float32)
+    on_all = networks.encode(photo)
+    monkeypatch.setattr(cores, "count", lambda: 2)
+    with cores.sharing(), cores.sharing():
+        assert cores.share() == 1
+        assert all(map(np.array_equal, networks.encode(photo), on_all))
+    assert cores.share() == 2

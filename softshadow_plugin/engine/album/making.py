@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -121,11 +122,14 @@ class Maker:
         edit = (saved or Edit()).with_prompts(photo.size, options.clicks, options.keep, options.boxes, **self.masks)
         return edit if saved and options.saved_edits_win else replace(edit, **options.settings)
 
-    def write_result(self, task: Task, made: Made) -> Outcome:
+    def write_result(self, task: Task, made: Made, finishing: ExitStack) -> Outcome:
+        """The file goes to disk and takes its name when `finishing` closes, which needs no pixels."""
         assert made.relight.photo.source is not None
         own, changed = made.relight.photo.source.format, made.outcome.changed
         if not changed and task.format in (None, own) and not made.order.recipe.stripped:
-            return self._write(task, made, task.copy, Kind.RESULT, own, lambda path: _copy(task.source, path))
+            return self._write(
+                task, made, task.copy, Kind.RESULT, own, lambda path: _copy(task.source, path), finishing
+            )
         format = task.format or (own if own in WRITABLE and task.result == task.copy else result_format(task.source))
         notes = []
         if not task.format and format != own:
@@ -137,23 +141,33 @@ class Maker:
                 drop_from_cache(task.source)
             return notes + save_result(relight, path, format, self.job, spend=True)
 
-        return self._write(task, made, task.result, Kind.RESULT, format, write)
+        return self._write(task, made, task.result, Kind.RESULT, format, write, finishing)
 
     def write_mask(self, task: Task, made: Made, path: Path) -> None:
         mask = photo_from_array(made.relight.mask())
-        self._write(task, made, path, Kind.MASK, "png", lambda partial: write_photo(mask, partial, "png"))
+        with ExitStack() as finishing:
+            self._write(
+                task, made, path, Kind.MASK, "png", lambda partial: write_photo(mask, partial, "png"), finishing
+            )
 
     def _write(
-        self, task: Task, made: Made, path: Path, kind: Kind, format: str, write: Callable[[Path], list[str]]
+        self,
+        task: Task,
+        made: Made,
+        path: Path,
+        kind: Kind,
+        format: str,
+        write: Callable[[Path], list[str]],
+        finishing: ExitStack,
     ) -> Outcome:
-        original, outcome = made.order.original, made.outcome
+        order, original, outcome = made.order, made.order.original, made.outcome
 
         def record(contents: Contents) -> Record:
             return Record(
                 self.journal.name(path),
                 contents,
                 kind,
-                made.order.recipe,
+                order.recipe,
                 original.key,
                 original.contents,
                 original.identity,
@@ -170,13 +184,11 @@ class Maker:
             _mirror_folder(path.parent, task.source.absolute().parent, levels=not self.single)
         except OSError as error:
             raise write_error(path, error) from error
-        with self.ownership.writing(path, [task.source], made.order, record, self.job) as partial:
-            outcome = replace(outcome, output=path, notes=(*outcome.notes, *write(partial)))
-            copy_time(task.source, partial)
-            if kind == Kind.RESULT:
-                outcome = replace(outcome, set_aside=self.ownership.set_aside(path, made.order))
-        if not self.single:
-            drop_from_cache(path)
+        partial = finishing.enter_context(self.ownership.writing(path, [task.source], order, record, self.job))
+        outcome = replace(outcome, output=path, notes=(*outcome.notes, *write(partial)))
+        copy_time(task.source, partial)
+        if kind == Kind.RESULT:
+            outcome = replace(outcome, set_aside=self.ownership.set_aside(path, order))
         return outcome
 
 

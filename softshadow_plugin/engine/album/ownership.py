@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from softshadow_plugin.core.atomic import atomic_write, make_folder, staged
+from softshadow_plugin.core.atomic import atomic_write, force_to_disk, make_folder, staged
 from softshadow_plugin.core.errors import InTheWay, PhotoError, SoftShadowError
 from softshadow_plugin.core.files import read_photo
 from softshadow_plugin.core.files.writing import write_error
@@ -159,7 +159,7 @@ class Ownership:
     def writing(
         self, path: Path, sources: Iterable[Path], order: Order | None, record: Callable[[Contents], Record], job: Job
     ) -> Iterator[Path]:
-        """Yield a hidden path to write to. Then check again, put the file on record, and give it its name."""
+        """Yield a hidden path to write to. Then force it to disk, check again, put it on record, and name it."""
         try:
             with staged(path, sources) as partial:
                 try:
@@ -167,6 +167,7 @@ class Ownership:
                 except SoftShadowError as error:
                     error.path = path if error.path == partial else error.path
                     raise
+                force_to_disk(partial)
                 job.check()
                 self.check(path, order)
                 if self._journal.kept:

@@ -1,6 +1,6 @@
 """One photo, from its file to its outputs. Several threads run this at once."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from softshadow_plugin.core.errors import Cancelled, ModelError, PhotoError, Sof
 from softshadow_plugin.core.files.writing import DiskFull
 from softshadow_plugin.core.job import Job
 from softshadow_plugin.core.layered import LAYERED
+from softshadow_plugin.core.reuse import drop_from_cache
 from softshadow_plugin.core.sidecar import read_sidecar
 from softshadow_plugin.engine.album.journal import Journal
 from softshadow_plugin.engine.album.leftovers import has_metadata
@@ -84,10 +85,18 @@ class Worker:
             made = replace(made, outcome=replace(made.outcome, review=Review.OLD_EDIT))
         if self.report:
             self.report.add_relight(task.source, made.relight)
-        outcome = earlier or self.maker.write_result(task, made)
-        if mask:
-            self.maker.write_mask(task, made, mask)
-        self._delete_superseded(outcome, made.order)
+        order = made.order
+        with ExitStack() as finishing:
+            outcome = earlier or self.maker.write_result(task, made, finishing)
+            if mask:
+                finishing.close()
+                self.maker.write_mask(task, made, mask)
+            # The next photo can have the memory while this one waits for the disk.
+            del made
+            original.release()
+        if self.names and outcome.output:
+            drop_from_cache(outcome.output)
+        self._delete_superseded(outcome, order)
         return outcome
 
     def _awaits_review(self, path: Path, order: Order) -> bool:
