@@ -20,7 +20,7 @@ from importlib import import_module
 from pathlib import Path
 
 
-def drive(photo: str, launched: float, only_open: bool) -> None:
+def drive(photo: str, launched: float, only: list[str] | None) -> None:
     from softshadow_gui import app
     from softshadow_plugin.cli.main import main
 
@@ -32,17 +32,18 @@ def drive(photo: str, launched: float, only_open: bool) -> None:
             from app_driver import Driver
             from PyQt6.QtCore import QTimer
 
-            QTimer.singleShot(0, lambda: Driver(launched).run(only_open))
+            QTimer.singleShot(0, lambda: Driver(launched).run(only))
             yield
 
     app.application = driven
     main([photo])
 
 
-def launch(photo: Path, only_open: bool = False) -> dict[str, float]:
+def launch(photo: Path, only: list[str] | None) -> dict[str, float]:
+    """After the photo has opened, it tries everything, or `only` these brushes."""
     from softshadow_gui.state.settings import FOLDER_VARIABLE
 
-    command = [sys.executable, __file__, "--drive", str(photo), str(time.time()), str(only_open)]
+    command = [sys.executable, __file__, "--drive", str(photo), str(time.time()), json.dumps(only)]
     variables = os.environ | {FOLDER_VARIABLE: str(photo.parent)}
     return json.loads(subprocess.check_output(command, env=variables, timeout=300))
 
@@ -61,10 +62,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megapixels", type=float, default=24)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", nargs="+", metavar="BRUSH", help="time only these, such as Blend Heal")
     parser.add_argument("--drive", nargs=3, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.drive:
-        drive(args.drive[0], float(args.drive[1]), args.drive[2] == "True")
+        drive(args.drive[0], float(args.drive[1]), json.loads(args.drive[2]))
         return
     from softshadow_plugin.engine.runtime.networks import Networks
 
@@ -73,7 +75,7 @@ def main() -> None:
         compileall.compile_dir(import_module(package).__path__[0], quiet=1)  # as pip does
     with tempfile.TemporaryDirectory() as folder:
         make_photo(photo := Path(folder, "photo.jpg"), args.megapixels)
-        runs = [launch(photo) for _ in range(args.runs)]
+        runs = [launch(photo, args.only) for _ in range(args.runs)]
     print(f"{args.megapixels:g} MP, {os.cpu_count()} cores: median (least to most) of {args.runs} runs")
     for name in runs[0]:
         values = [run[name] for run in runs]

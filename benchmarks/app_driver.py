@@ -5,7 +5,7 @@ import math
 import os
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -43,16 +43,19 @@ class Driver:
         self._heart = QTimer(timerType=Qt.TimerType.PreciseTimer, timeout=self._note_beat)
         self._heart.start(5)
 
-    def run(self, only_open: bool) -> None:
+    def run(self, only: list[str] | None) -> None:
         window, figures = self.window, self.figures
         self.until(window.windowHandle().isExposed)
         figures["window, s"] = time.time() - self.launched
         self._beat, self._stall = time.time(), 0
         figures["first result, s"] = self.shown() - self.launched
         self.note_stall("opening")
-        if not only_open:
+        if only is None:
             self.edit()
             self.export()
+        elif only:
+            for view, name in ((view, name) for view in self.views() for name in only):
+                self.paint(name, view)
         from measuring import peak_megabytes
 
         figures["peak memory, MB"] = peak_megabytes(os.getpid()) + peak_megabytes(window.model.process.pid)
@@ -66,9 +69,7 @@ class Driver:
             window.commands.tools[tool].trigger()
             times = [self.click(at, RIGHT if n % 2 and tool == "Remove" else LEFT) for n, at in enumerate(CLICKS)]
             figures[f"{name} to picture, ms"] = 1000 * statistics.median(times)
-        for view in ("whole photo", "100%"):
-            if view == "100%":
-                canvas.zoom_by(1 / canvas.viewport.zoom, canvas.viewport.point(*EDGE))
+        for view in self.views():
             for name in window.commands.tools:
                 self.paint(name, view)
             for name in window.panel.adjustments.sliders:
@@ -80,6 +81,11 @@ class Driver:
         frames, _ = self.drag(canvas, lambda t: canvas.rect().center() + circle(t, 250))
         figures["100%: panning, frames a second"] = rate([frame.pointer for frame in frames])
         self.note_stall("editing")
+
+    def views(self) -> Iterator[str]:
+        yield "whole photo"
+        self.canvas.zoom_by(1 / self.canvas.viewport.zoom, self.canvas.viewport.point(*EDGE))
+        yield "100%"
 
     def export(self) -> None:
         lane = self.window.exporter.lane

@@ -93,7 +93,7 @@ def album(photo: Path) -> Cost:
 
 def window(photo: Path) -> Cost:
     """From launch to the first result on the screen."""
-    cost = repeated(lambda: [(run := app.launch(photo, only_open=True))["first result, s"], run["peak memory, MB"]])
+    cost = repeated(lambda: [(run := app.launch(photo, only=[]))["first result, s"], run["peak memory, MB"]])
     return cost._replace(cpu_seconds=None)  # the networks' process is not waited for
 
 
