@@ -92,6 +92,9 @@ class KritaDocument(Document):
     ) -> Layer:
         """Krita records no undo step for a layer that is not in a document yet, so each is finished first."""
         with _template(self._space) as template:
+            # Its pixel is cropped away. Cleared, it would still make Krita blend all the way from that corner.
+            template.topLevelNodes()[-1].cropNode(64, 64, 1, 1)
+            template.waitForDone()
             name = LAYER_NAME if place.replaced is None else place.replaced.name()
             layer = self._new_layer(template, place, name, light, stored)
             layer.setOpacity(round(255 * opacity))
@@ -121,7 +124,6 @@ class KritaDocument(Document):
         layer.setInheritAlpha(True)
         if place.replaced is not None and place.replaced.childNodes():
             layer.setChildNodes([mask.duplicate() for mask in place.replaced.childNodes()])
-        layer.setPixelData(bytes(self.form().pixel_bytes), 0, 0, 1, 1)
         for area, pixels in strips:
             layer.setPixelData(pixels, *area)
         _set_aside[_annotation(layer)] = stored.encode()
