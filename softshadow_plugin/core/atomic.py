@@ -17,12 +17,14 @@ def atomic_write(path: Path, source: Path | None = None, *, dated: bool = True) 
     """Yield an empty, hidden file beside `path`, and move it there once the block has written it without error.
 
     From its first byte, the file is no more readable than `source` or than the file that it replaces. If `dated`, it
-    gets the modification time of `source`.
+    gets the modification time of `source`. A `path` that is `staged` already is just written, and left to its owner.
     """
+    if path.match(PARTIAL_PATTERN):
+        yield path
+        return
     with staged(path, [source] if source else []) as partial:
         yield partial
-        if not path.match(PARTIAL_PATTERN):  # else whoever staged it does this, before it gets its name
-            force_to_disk(partial)
+        force_to_disk(partial)
         if source and dated:
             copy_time(source, partial)
         partial.replace(path)
@@ -31,7 +33,8 @@ def atomic_write(path: Path, source: Path | None = None, *, dated: bool = True) 
 @contextmanager
 def atomic_file(path: Path, source: Path | None = None, *, dated: bool = True) -> Iterator[BinaryIO]:
     """Like `atomic_write`, but yield an open file."""
-    with atomic_write(path, source, dated=dated) as partial, partial.open("wb") as file:
+    # Truncating it would make ext4 send it to the disk as it is closed.
+    with atomic_write(path, source, dated=dated) as partial, partial.open("r+b") as file:
         yield file
 
 
