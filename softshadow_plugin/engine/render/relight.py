@@ -1,7 +1,6 @@
 """The last stage: an edit's effect, rendered on the grid or at full size a tile at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -146,7 +145,7 @@ class Relight:
         job: Job | None,
         work: Callable[[Tile, tuple[slice, slice], tuple[slice, slice]], None],
     ) -> None:
-        """Calls `work` on all cores with a tile, the part of it that is wanted, and that part's place in `window`."""
+        """Calls `work` in parallel with a tile, the part of it that is wanted, and that part's place in `window`."""
         left, top, right, bottom = window or (0, 0, *self.photo.size)
         down, across = (max(TILE // factor, 1) * factor for factor in self.reduction.factors)
         margin = self.retouched.base.margin
@@ -161,8 +160,7 @@ class Relight:
                 part = slice(y0 - tile.top, y1 - tile.top), slice(x0 - tile.left, x1 - tile.left)
                 work(tile, part, (slice(y0 - top, y1 - top), slice(x0 - left, x1 - left)))
 
-        with ThreadPoolExecutor(cores.share()) as pool:
-            list(pool.map(strip, range(top // down * down, bottom, down)))
+        cores.mapped(strip, range(top // down * down, bottom, down))
 
     def _rendered(self, window: Window | None, job: Job | None, into: Pixels | None) -> Pixels:
         left, top, right, bottom = window or (0, 0, *self.photo.size)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from softshadow_plugin.core.arrays import Floats
+from softshadow_plugin.core.cores import both
 from softshadow_plugin.core.maps import (
     Area,
     blurred,
@@ -90,10 +91,10 @@ def _log_gain(
     painted, radius = depth > 0, float(depth.max())
     inner = erode(surface.view(np.uint8), 1) > 0
     filled = membrane(tone, inner)
-    marked = marks(filled, inner & ~painted) & (erode((surface | letters).view(np.uint8), 3) > 0)
-    marked |= dilate(letters.view(np.uint8), 1) > 0
     octaves = max(round(math.log2(max(radius / COARSEST, 1))), 2)
-    shading = _shading(filled, min(2**octaves, SHADING))
+    marked, shading = both(lambda: marks(filled, inner & ~painted), lambda: _shading(filled, min(2**octaves, SHADING)))
+    marked &= erode((surface | letters).view(np.uint8), 3) > 0
+    marked |= dilate(letters.view(np.uint8), 1) > 0
     edges = rim(shadow) | _steps(brightness(shading))
     marked = _without_rims(marked, np.abs(brightness(tone - shading)), surface & ~painted, edges)
     if marked.any():
@@ -106,14 +107,15 @@ def _log_gain(
         return patterns.stain(filled, depth, surface, shadow)
     if sample is None:
         lit = never_shaded(clean, shadow)
-        wanted, usual = _interpolated(tone, clean, lit, radius), bands.measured(detail, lit, octaves)
+        wanted, usual = both(
+            lambda: _interpolated(tone, clean, lit, radius), lambda: bands.measured(detail, lit, octaves)
+        )
         wanted += _mottling(shading, wanted, lit, octaves - MOTTLE)
     else:
         patch = to_log(sample)
         wanted = _matched(tone, clean, np.median(patch.reshape(-1, 3), 0), radius)
         usual = bands.measured(patch, np.ones(patch.shape[:2], bool), min(octaves, int(math.log2(len(patch) + 1))))
-    joints = lines(detail, inner & ~edges)
-    texture = bands.texture(detail, usual, relit(shadow))
+    joints, texture = both(lambda: lines(detail, inner & ~edges), lambda: bands.texture(detail, usual, relit(shadow)))
     texture += scaled(detail - texture, joints)
     log_gain = wanted + texture - cv2.copyTo(filled, marked.view(np.uint8), tone.copy())
     return log_gain if sample is not None else scaled(log_gain, ramp(brightness(shading - wanted), *BRIGHTEST))

@@ -34,7 +34,7 @@ class Retouch:
     solved: tuple[Solved, ...] = ()
 
     def lay_on(self, canvas: Canvas, tile: Tile) -> None:
-        if not (overlap := tile.overlap(self.cover.bounds)):
+        if not ((self.tool.paint or self.solved) and (overlap := tile.overlap(self.cover.bounds))):
             return
         slices, window = overlap
         canvas = canvas.part(slices)

@@ -4,7 +4,6 @@ import math
 import struct
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 from softshadow_plugin.core import cores
@@ -50,17 +49,16 @@ def encode(photo: Photo, encoding: Encoding, file: BinaryIO) -> list[str]:
     elif height > rows:
         options["restart_marker_rows"] = rows // (16 if options["subsampling"] == "4:2:0" else 8)
     notes: list[str] = []
-    with ThreadPoolExecutor(cores.share()) as pool:
-        streams = pool.map(lambda top: code(photo.pixels[top : top + rows], options), range(0, height, rows))
-        for number, stream in enumerate(streams):
-            segments, scan = read_header(stream)
-            if number:
-                file.write(bytes([0xFF, RESTART + (number - 1) % 8]))
-                scan = start_of_coded_data(stream, scan)
-            else:
-                first, *others = with_height(segments, height)
-                file.writelines([START, joined([first]), *_metadata_segments(photo, notes), joined(others)])
-            file.write(memoryview(stream)[scan : -len(END)])
+    streams = cores.mapped(lambda top: code(photo.pixels[top : top + rows], options), range(0, height, rows))
+    for number, stream in enumerate(streams):
+        segments, scan = read_header(stream)
+        if number:
+            file.write(bytes([0xFF, RESTART + (number - 1) % 8]))
+            scan = start_of_coded_data(stream, scan)
+        else:
+            first, *others = with_height(segments, height)
+            file.writelines([START, joined([first]), *_metadata_segments(photo, notes), joined(others)])
+        file.write(memoryview(stream)[scan : -len(END)])
     file.write(END)
     return notes
 
