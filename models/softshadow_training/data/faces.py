@@ -39,9 +39,12 @@ def _sitter(portrait: Floats) -> tuple[Floats, float]:
     apart = cv2.blur(luma(np.abs(portrait - backdrop)), (3, 3)) > 0.13
     across = np.flatnonzero(apart[len(apart) * 9 // 20])
     head = 0.46 * np.ptp(across) / SIDE if across.size else 0
-    return cv2.morphologyEx(apart.astype(np.float32), cv2.MORPH_CLOSE, np.ones((5, 5))), float(
-        np.clip(head, 0.19, 0.33)
-    )
+    # Pale skin and a white shirt match the backdrop. All that is below the hair or the shoulders is the sitter.
+    figure = np.maximum.accumulate(cv2.morphologyEx(apart.astype(np.float32), cv2.MORPH_OPEN, np.ones((3, 3))))
+    beside_neck = (np.abs(np.linspace(-0.5, 0.5, SIDE)) > 0.6 * head) & ~apart
+    beside_neck[len(apart) * 9 // 10 :] = False
+    figure = cv2.morphologyEx(figure * ~beside_neck, cv2.MORPH_CLOSE, np.ones((9, 9)))
+    return figure, float(np.clip(head, 0.19, 0.33))
 
 
 def _sunlight(rng: Generator, relief: Floats, steepness: float) -> Floats:
