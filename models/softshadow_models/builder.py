@@ -14,6 +14,7 @@ from softshadow_models.checkpoint import CheckpointError, ModelInfo
 from softshadow_models.contracts import ShadowModel
 from softshadow_models.dinov2 import Dinov2
 from softshadow_models.dual_masker import DINO_GRID, DualMasker
+from softshadow_models.leveller import LevelledRelighter
 from softshadow_models.papers.diffusion import PREDICTIONS, DiffusionRemover
 from softshadow_models.papers.lg_networks import CONNECTIONS, GuidedGenerator
 from softshadow_models.papers.lg_shadownet import LgMasker, LgRemover
@@ -35,9 +36,9 @@ class Architecture:
     size_step: int = 16
 
 
-def _sam2_dinov2(info: ModelInfo, bases: Sequence[Path]) -> ShadowModel:
+def _sam2_dinov2(remover: type[TwoPassRelighter], info: ModelInfo, bases: Sequence[Path]) -> ShadowModel:
     masker = DualMasker(load_sam2(bases[0]), Dinov2(bases[1], DINO_GRID), info.working_size)
-    return ShadowModel(masker, TwoPassRelighter(info.remover_size))
+    return ShadowModel(masker, remover(info.remover_size))
 
 
 def _sam2_relighter(info: ModelInfo, bases: Sequence[Path], matching: bool = False) -> ShadowModel:
@@ -64,23 +65,18 @@ def _on_sam2(name: str, matching: bool) -> Architecture:
     return Architecture(partial(_sam2_relighter, matching=matching), usual, (usual.base_model,), size_step=224)
 
 
+def _on_both(name: str, remover: type[TwoPassRelighter]) -> Architecture:
+    usual = ModelInfo(
+        name, 448, 448, SAM2_TINY.repository, second_base=DINOV2_SMALL.repository, takes_boxes=True, least_peak=0.8
+    )
+    return Architecture(partial(_sam2_dinov2, remover), usual, (usual.base_model,), size_step=448)
+
+
 ARCHITECTURES = {
     architecture.usual.architecture: architecture
     for architecture in (
-        Architecture(
-            _sam2_dinov2,
-            ModelInfo(
-                "sam2-dinov2",
-                448,
-                448,
-                SAM2_TINY.repository,
-                second_base=DINOV2_SMALL.repository,
-                takes_boxes=True,
-                least_peak=0.8,
-            ),
-            (SAM2_TINY.repository,),
-            size_step=448,
-        ),
+        _on_both("sam2-dinov2-leveller", LevelledRelighter),
+        _on_both("sam2-dinov2", TwoPassRelighter),
         _on_sam2("sam2-lora-relighter", matching=False),
         _on_sam2("sam2-lora-matcher", matching=True),
         Architecture(

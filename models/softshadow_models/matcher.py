@@ -8,19 +8,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from softshadow_models.physics import spread
+from softshadow_models.physics import carried, spread
 
 CELLS = 56
 """Distances here are in cells of this grid."""
 WIDTH = 32
 FIRST_TRUST = (-4.0, -2.5, -1.5, -1.0)
-
-
-def _fill(values: Tensor, known: Tensor) -> Tensor:
-    """Carry values in from where they are known, the nearest counting most."""
-    both = torch.cat([values * known, known], 1)
-    both = spread(both, 2) + 0.1 * spread(both, 6) + 0.01 * spread(both, 20)
-    return both[:, :-1] / (both[:, -1:] + 1e-12)
 
 
 def _agreement(difference: Tensor, tolerance: float) -> Tensor:
@@ -37,7 +30,7 @@ def _against_paper(result: Tensor, lit: Tensor) -> Tensor:
     paper = (0.02 - F.max_pool2d(-F.max_pool2d(paper, 3, 1, 1), 3, 1, 1)).log()
     brightness = paper.detach().mean(1, True)
     white = torch.exp(10 * (brightness - brightness.amax((2, 3), True)).clamp(min=-0.8))
-    return 0.4 * torch.tanh((_fill(paper, lit * white) - paper) / 0.4)
+    return 0.4 * torch.tanh((carried(paper, lit * white) - paper) / 0.4)
 
 
 def _against_alike(cells: Tensor, lit: Tensor, shaded: Tensor) -> Tensor:
@@ -60,7 +53,7 @@ def mismatches(result: Tensor, mask: Tensor) -> list[Tensor]:
     cell = result.shape[-1] // CELLS
     cells, mask = (F.avg_pool2d(result, cell) + 0.02).log(), F.avg_pool2d(mask.detach(), cell)
     lit, shaded = torch.exp(-F.max_pool2d(mask, 3, 1, 1) / 0.08), (2 * mask).clamp(max=1)
-    plain = _fill(cells, lit) - cells
+    plain = carried(cells, lit) - cells
     fine = spread(plain, 0.8)
     return [
         _against_paper(result, lit),

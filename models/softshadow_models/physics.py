@@ -25,6 +25,13 @@ def spread(x: Tensor, sigma: float) -> Tensor:
     return kernel @ x @ kernel
 
 
+def carried(values: Tensor, known: Tensor) -> Tensor:
+    """Carry values in from where they are known, the nearest counting most. It suits maps of about 56 cells."""
+    both = torch.cat([values * known, known], 1)
+    both = spread(both, 2) + 0.1 * spread(both, 6) + 0.01 * spread(both, 20)
+    return both[:, :-1] / (both[:, -1:] + 1e-12)
+
+
 def _dilate(x: Tensor, side: int) -> Tensor:
     return F.max_pool2d(F.max_pool2d(x, (side, 1), 1, (side // 2, 0)), (1, side), 1, (0, side // 2))
 

@@ -1,10 +1,10 @@
-"""SoftShadow's three losses, and two on what the eye sees. Each gives one value for each picture of a batch."""
+"""SoftShadow's three losses, and more on what the eye sees. Each gives one value for each picture of a batch."""
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from softshadow_models.layers import reduced
+from softshadow_models.layers import enlarged, reduced
 from softshadow_models.physics import spread
 
 BAND = 50 / 255, 220 / 255
@@ -14,6 +14,11 @@ SHADOW_WEIGHT, EVERY_SHADOW_WEIGHT = 2, 4
 SPECK = 0.002
 """A share of the picture so small that overlap with it hardly counts."""
 TEXTURE_CELLS = 28
+LEVEL_CELLS, LEVEL_SIGMA = 56, 2.5
+LEAST_CONTRAST = 0.6
+"""The share of its log contrast that relit texture must keep."""
+DARKEST = 0.08
+"""Added to brightness first, since the contrast of what is nearly black is mostly noise."""
 EDGE_CELLS, EDGE_SIGMA = 112, 2.3
 ANOTHER_MATERIAL = 0.25
 """A step in log colour, left after relighting, from which an edge is taken to be an object's and loses its say."""
@@ -98,3 +103,44 @@ def step_loss(result: Tensor, shadow: Tensor, known: Tensor) -> Tensor:
         weight = edge * torch.exp(-((size.detach() / ANOTHER_MATERIAL) ** 2))
         total = total + share * (size * weight).sum(PICTURE) / (edge.sum(PICTURE) + 100)
     return total
+
+
+def level_error(error: Tensor, level: Tensor) -> Tensor:
+    """The part of an error from a lit surface's colour that is not the surface's own texture or pattern."""
+    area, plain = level.split(1, 1)
+    error, side = reduced(error, area.shape[-1]) * area, area.shape[-1]
+    pooled = spread(reduced(error, LEVEL_CELLS), LEVEL_SIGMA) / (spread(reduced(area, LEVEL_CELLS), LEVEL_SIGMA) + 1e-3)
+    return torch.lerp(enlarged(pooled, side) * area, error, plain.square())
+
+
+def smear_loss(result: Tensor, photo: Tensor, shadow: Tensor, level: Tensor) -> Tensor:
+    """The contrast that a textured surface has lost in its shadow, at two scales. A level is cheapest met by paint."""
+    area, plain = level.split(1, 1)
+    total, umbra = result.new_zeros(len(result)), area * (shadow > 0.7)
+    for side in (area.shape[-1], LEVEL_CELLS):
+        # Clear of the shadow's edge, whose contrast is meant to go.
+        inside = -F.max_pool2d(-reduced(umbra, side), 5, 1, 2) * (1 - reduced(plain, side))
+        after, before = (reduced(picture.mean(1, True), side).clamp(min=0) + DARKEST for picture in (result, photo))
+        relit, own = (_slope(picture.log()).abs().sum(1, True) * inside[..., 1:, 1:] for picture in (after, before))
+        lost = F.avg_pool2d((LEAST_CONTRAST * own - relit) * after.detach()[..., 1:, 1:], 7, ceil_mode=True)
+        total = total + F.relu(lost).sum(PICTURE) / (lost[0].numel() * (area.mean(PICTURE) + SPECK).sqrt())
+    return total
+
+
+def relighting_losses(
+    result: Tensor, photo: Tensor, truth: Tensor, every: Tensor, level: Tensor, paired: Tensor
+) -> dict[str, Tensor]:
+    """The other arguments are a `Sample`'s. A photo with no truth must keep its lit ground, and match it."""
+    result = result.contiguous()  # arithmetic between two memory layouts is slow
+    with torch.autocast(result.device.type, enabled=False):
+        # What is clipped in the truth may be brighter still.
+        result = torch.where(truth > 0.995, result.clamp(max=1), result)
+        judged, texture, step = result, texture_loss(result, truth), result.new_zeros(len(result))
+        if (real := ~paired).any():
+            error, side, (shadow, known) = (result - truth)[real], result.shape[-1], every[real].split(1, 1)
+            lit = (F.max_pool2d(F.max_pool2d(shadow, 2), 5, 1, 2) < 0.02) * reduced(known, EDGE_CELLS)
+            error = 0.5 * enlarged(lit, side) * error + enlarged(level_error(error, level[real]), side)
+            judged = result.index_put((real,), truth[real] + error)
+            texture = texture.index_put((real,), smear_loss(result[real], photo[real], shadow, level[real]))
+            step = step.index_put((real,), step_loss(result[real], shadow, known))
+        return {"removal": removal_loss(judged, truth), "texture": texture, "step": step}

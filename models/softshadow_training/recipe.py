@@ -38,6 +38,8 @@ class Source(Table):
     """Its synthetic shadows are those of a room with several lamps: faint, soft, and mostly the photographer's."""
     groups: tuple[str, ...] = ()
     """For a labelled set: the groups to take, if not all."""
+    with_surface: bool = False
+    """For a labelled set: take only the masks whose `surface` is known."""
     scenes: Path | None = None
     """A CSV file with the columns `name` and `scene`."""
     threshold: float | None = Field(default=None, gt=0.2, lt=1)
@@ -131,6 +133,8 @@ class Recipe(Table):
     """For `sam2-dinov2`: earlier samples a pass from which its head learns again."""
     remembered: int = Field(default=1000, gt=0)
     """How many samples are kept for `replay`."""
+    cached: int = Field(default=0, ge=0)
+    """For `sam2-dinov2-leveller`: train the remover alone, on this many samples whose features are kept on disk."""
     losses: Losses = Losses()
     rates: Rates = Rates()
     validation: Validation = Validation()
@@ -141,6 +145,8 @@ class Recipe(Table):
             raise ValueError("give a budget in minutes or steps")
         if self.start is None and self.architecture is None:
             raise ValueError("give a model to start from, or an architecture")
+        if self.cached and (self.start is None or self.replay):
+            raise ValueError("`cached` needs a `start`, and no `replay`, since the masker stays as it is")
         return self
 
     def progress(self, step: int, seconds: float) -> float:

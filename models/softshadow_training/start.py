@@ -14,11 +14,14 @@ from softshadow_training.errors import TrainingError
 from softshadow_training.methods.default import Default
 from softshadow_training.methods.lg_shadownet import LgShadowNet
 from softshadow_training.methods.method import Method
+from softshadow_training.methods.remover import RemoverAlone
 from softshadow_training.methods.softshadow import SoftShadow
 from softshadow_training.recipe import Recipe
 from softshadow_training.run import STATE, WEIGHTS
 
+LEVELLED = "sam2-dinov2-leveller"
 METHODS: dict[str, type[Method]] = {
+    LEVELLED: Default,
     "sam2-dinov2": Default,
     "sam2-lora-relighter": Default,
     "sam2-lora-matcher": Default,
@@ -37,6 +40,8 @@ def start_of(recipe: Recipe) -> Path | None:
 def planned(recipe: Recipe) -> tuple[ModelInfo, type[Method]]:
     """What is to be trained and how. It downloads nothing, so a slip in the recipe is reported at once."""
     start = store.describe(file) if (file := start_of(recipe)) else None
+    if recipe.cached and not (start and start.second_base and (recipe.architecture or start.architecture) == LEVELLED):
+        raise TrainingError(f"{recipe.start}: `cached` trains {LEVELLED}, from that or sam2-dinov2")
     try:
         if not start or recipe.architecture not in (None, start.architecture):
             start = builder.architecture_named(recipe.architecture or "").usual
@@ -44,7 +49,7 @@ def planned(recipe: Recipe) -> tuple[ModelInfo, type[Method]]:
         builder.check(info)
     except CheckpointError as error:
         raise TrainingError(f"{recipe.architecture or recipe.start}: {error}") from error
-    method = METHODS[info.architecture]
+    method = RemoverAlone if recipe.cached else METHODS[info.architecture]
     if any(stage.name not in method.STAGES for stage in recipe.stages):
         raise TrainingError(f"{info.architecture}: its recipe needs stages named {' or '.join(method.STAGES)}")
     return info, method

@@ -97,9 +97,8 @@ def test_a_run_folder_guards_what_is_in_it(write_recipe, tmp_path):
         folder.read_state()
 
 
-def test_replayed_samples_teach_the_head_and_not_the_encoders(write_recipe, monkeypatch):
-    monkeypatch.setattr("softshadow_training.methods.default.LEAST_CHOICE", 1)
-    trainer = Trainer(read_recipe(write_recipe("steps = 1\nreplay = 1")), cpu=True)
+def test_replayed_samples_teach_the_head_and_not_the_encoders(write_recipe):
+    trainer = Trainer(read_recipe(write_recipe("steps = 1\nreplay = 1\nremembered = 1")), cpu=True)
     clean = trainer.samples.draw(trainer.samples.catalogues[0], 0, shadowed=False)
     batch = torch.utils.data.default_collate([clean])
     assert trainer.objective(batch)["replay"] == 0

@@ -77,6 +77,7 @@ class LabelledCatalogue(Catalogue):
             if label.split == "train" and (not source.groups or label.group in source.groups)
         }
         masked = [path for path, label in self.labels.items() if label.label == MASK]
+        masked = [path for path in masked if self.labels[path].surface or not source.with_surface]
         plain = [path for path, label in self.labels.items() if label.label != MASK]
         for path in (*self.labels, *(self.labels[path].mask for path in masked)):
             if not path.is_file():

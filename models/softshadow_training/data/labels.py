@@ -1,6 +1,7 @@
 """A labelled set: real photos that have masks, or a word for the whole photo, and no shadow-free truth."""
 
 import csv
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,8 @@ class Label:
     """The shares of the upright photo's height between which it is labelled."""
     mask: Path
     """Red marks the shadows that spoil the photo, green every cast shadow, and blue what is unknown."""
+    surface: tuple[int, ...] = ()
+    """The sRGB bytes of the lit surface that its shadows lie on, if that is known."""
 
     def cropped(self, photo: Pixels) -> Pixels:
         return photo[round(self.top * len(photo)) : round(self.bottom * len(photo))]
@@ -56,4 +59,11 @@ def _label(folder: Path, row: dict[str, str]) -> Label:
         top=float(row.get("top") or 0),
         bottom=float(row.get("bottom") or 1),
         mask=mask_path(folder, folder / "photos" / name),
+        surface=_colour(row["surface"]) if row.get("surface") else (),
     )
+
+
+def _colour(text: str) -> tuple[int, ...]:
+    if not re.fullmatch("#[0-9a-fA-F]{6}", text):
+        raise TrainingError(f"labels.csv: the surface {text!r} must be a colour such as #c8c0b0")
+    return tuple(bytes.fromhex(text[1:]))

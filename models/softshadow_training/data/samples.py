@@ -25,12 +25,14 @@ class Sample(NamedTuple, Generic[Planes]):
 
     photo: Planes
     truth: Planes
-    """What the remover should make of the mask that it is given. Without `has_truth`, the photo."""
+    """What the remover should make of the mask that it is given. Without `has_truth`, see `level`."""
     mask: Planes
     """The shadows that spoil the photo, and its weight."""
     every: Planes
     wanted: Planes
     """Likewise every cast shadow, and what the user's prompts should lead to."""
+    level: Planes
+    """As a `Scene`'s."""
     painted: Planes
     box: Planes
     """(2, 2) corners as shares of the sides, or zeros."""
@@ -42,7 +44,7 @@ class Samples(Stream[Sample[Pixels]]):
     KINDS = get_args(SceneKind)
 
     def make(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Sample[Pixels]:
-        scene = _with_small_masks(Scenes(self.catalogues, self.size).make(rng, catalogue, shadowed))
+        scene = with_small_masks(Scenes(self.catalogues, self.size).make(rng, catalogue, shadowed))
         pair, boxed = scene.pair, self.info.takes_boxes and rng.random() < BOX_SHARE
         wish = edits.boxed(rng, scene) if boxed else edits.clicked(rng, scene)
         given = AUTOMATIC if self.validation else rng.choice(len(GIVEN_SHARES), p=GIVEN_SHARES)
@@ -51,20 +53,21 @@ class Samples(Stream[Sample[Pixels]]):
         return Sample(
             photo.transpose(2, 0, 1),
             truth.transpose(2, 0, 1),
-            mask=_stacked(pair.mask, scene.known),
-            every=_stacked(scene.every, scene.every_known),
-            wanted=_stacked(wish.mask, wish.known),
-            painted=_stacked(edits.painted(rng, wish.mask) if rng.random() < 0.4 else wish.mask),
+            mask=stacked(pair.mask, scene.known),
+            every=stacked(scene.every, scene.every_known),
+            wanted=stacked(wish.mask, wish.known),
+            level=stacked(*scene.level.transpose(2, 0, 1)),
+            painted=stacked(edits.painted(rng, wish.mask) if rng.random() < 0.4 else wish.mask),
             box=wish.box,
             given=np.array(given),
             has_truth=np.array(scene.has_truth),
         )
 
 
-def _with_small_masks(scene: Scene) -> Scene:
+def with_small_masks(scene: Scene) -> Scene:
     mask, *others = (resize(plane, SIDE, SIDE) for plane in (scene.pair.mask, *scene[1:4]))
-    return Scene(scene.pair._replace(mask=mask), others[0], others[1], others[2], scene.has_truth)
+    return Scene(scene.pair._replace(mask=mask), others[0], others[1], others[2], *scene[4:])
 
 
-def _stacked(*planes: Floats) -> Pixels:
+def stacked(*planes: Floats) -> Pixels:
     return np.stack([to_bytes(plane) for plane in planes])

@@ -6,13 +6,25 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.random import Generator
 
-from softshadow_plugin.core.arrays import Floats, to_floats
+from softshadow_plugin.core.arrays import Floats, Pixels, to_floats
 from softshadow_training.data import drop_shadows, faces, lighting, pages, surfaces
 from softshadow_training.data.catalogue import Catalogue, LabelledCatalogue
 from softshadow_training.data.labels import MINOR, mask_path
+from softshadow_training.data.lit_surface import lit_surface
 from softshadow_training.data.outlines import drape, outline, soften
 from softshadow_training.data.pairs import Pair, cropped_pair, truth_path
-from softshadow_training.data.pictures import GAMMA, SIDE, Window, luma, noise, read_small, resize, thrice, thumbnail
+from softshadow_training.data.pictures import (
+    GAMMA,
+    SIDE,
+    Window,
+    luma,
+    noise,
+    paste,
+    read_small,
+    resize,
+    thrice,
+    thumbnail,
+)
 
 MINOR_WEIGHT = 0.03
 """How much a photo with minor shadows counts as having none. Most of its pixels are lit."""
@@ -23,6 +35,7 @@ NEW_BACKDROP_SHARE = 0.4
 INDOOR_SOFTNESS = 1.7, 3.6
 VISIBLE = 6 / 255
 """A shadow that darkens by less counts for less, or the masker would learn to guess."""
+NO_LEVEL = np.zeros((SIDE, SIDE, 2), np.float32)
 
 
 class Scene(NamedTuple):
@@ -33,6 +46,8 @@ class Scene(NamedTuple):
     every_known: Floats
     """The weights of the two masks, 0 where nothing is known."""
     has_truth: bool
+    level: Floats = NO_LEVEL
+    """(H, W, 2), without `has_truth`: `LitSurface`'s area, in which the pair's truth is its colour, and `plain`."""
 
     @classmethod
     def of(cls, pair: Pair, every_weight: float = 1) -> Self:
@@ -118,7 +133,18 @@ class Scenes:
         spoiling, every, unknown = np.moveaxis(to_floats(window.of(planes, self.size)), 2, 0).copy()
         # From close up, nothing tells a scene's shadow from one that spoils.
         known = (1 - unknown) * (1 - (every - spoiling).clip(0) * (window.area < 0.4))
-        return Scene(Pair(photo, photo, spoiling), np.maximum(every, spoiling), known, 1 - unknown, False)
+        truth, level = self._level(whole, planes, label.surface, window, photo) if label.surface else (photo, NO_LEVEL)
+        return Scene(Pair(photo, truth, spoiling), np.maximum(every, spoiling), known, 1 - unknown, False, level)
+
+    def _level(
+        self, whole: Pixels, planes: Pixels, surface: Sequence[int], window: Window, photo: Floats
+    ) -> tuple[Floats, Floats]:
+        """`Scene`'s truth and level. They are worked out before the crop, which may leave no lit ground."""
+        small, planes = (to_floats(resize(each, SIDE, SIDE)) for each in (whole, planes))
+        lit = lit_surface(small, planes[..., :2].max(2), 1 - planes[..., 2], np.divide(surface, 255))
+        colour, area = (window.of(each, self.size) for each in (lit.colour, lit.area))
+        level = np.dstack([window.of(lit.area, SIDE) > 0.9, window.of(lit.plain, SIDE)])
+        return paste(photo, colour, (area > 0.1).astype(np.float32)), level
 
     def _pair(self, rng: Generator, catalogue: Catalogue, shadowed: bool) -> Pair:
         if not shadowed or rng.random() < catalogue.source.recast:

@@ -7,6 +7,7 @@ from typing import ClassVar, Generic, TypeVar
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from softshadow_models.checkpoint import ModelInfo
 from softshadow_plugin.core.arrays import Floats
@@ -51,9 +52,19 @@ def use_one_thread(worker: int) -> None:
 
 
 def in_turn(catalogues: Sequence[Catalogue], index: int) -> Catalogue:
+    return catalogues[_turns(catalogues, np.array([index]))[0]]
+
+
+def turn_of(catalogues: Sequence[Catalogue], index: int) -> tuple[Catalogue, int]:
+    """`in_turn`, and how many turns that catalogue has had before."""
+    turns = _turns(catalogues, np.arange(index + 1))
+    return catalogues[turns[-1]], int(np.count_nonzero(turns[:-1] == turns[-1]))
+
+
+def _turns(catalogues: Sequence[Catalogue], indices: NDArray[np.int64]) -> NDArray[np.intp]:
     """Steps of the golden ratio give every batch nearly the recipe's mix, which steadies small batches."""
     shares = np.cumsum([catalogue.source.share for catalogue in catalogues])
-    return catalogues[int(np.searchsorted(shares / shares[-1], index * GOLDEN_RATIO % 1, side="right"))]
+    return np.searchsorted(shares / shares[-1], indices * GOLDEN_RATIO % 1, side="right")
 
 
 def channel_first(picture: Floats) -> Floats:

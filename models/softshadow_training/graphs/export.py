@@ -27,8 +27,8 @@ from softshadow_plugin.engine.runtime.runner import Graph
 from softshadow_plugin.engine.runtime.torch_backend import call
 from softshadow_training.graphs.int8 import with_int8_products
 
-EXPORTED = ("sam2-dinov2", "sam2-lora-matcher", "sam2-lora-relighter")
-WITH_INT8 = ("sam2-dinov2",)
+EXPORTED = ("sam2-dinov2-leveller", "sam2-dinov2", "sam2-lora-matcher", "sam2-lora-relighter")
+WITH_INT8 = ("sam2-dinov2-leveller", "sam2-dinov2")
 """Those whose scores have been measured to hold with an 8-bit encoder."""
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from softshadow_models.checkpoint import ADD, BOX_END, BOX_START, EMPTY, PROMPT_SLOTS, ModelInfo
@@ -22,9 +21,7 @@ from softshadow_training.losses import (
     mask_loss,
     penumbra_loss,
     relight,
-    removal_loss,
-    step_loss,
-    texture_loss,
+    relighting_losses,
 )
 from softshadow_training.methods.method import Method
 from softshadow_training.recipe import Recipe
@@ -58,6 +55,7 @@ class Default(Method):
         if recipe.replay and not isinstance(model.masker, DualMasker):
             raise TrainingError(f"{info.architecture}: it has no head, so its recipe cannot set `replay`")
         self.replay, self.replayed = Replay(recipe.remembered), recipe.replay
+        self.fewest = min(LEAST_CHOICE * recipe.replay, recipe.remembered)
 
     def forward(self, stored: Sample[Tensor]) -> dict[str, Tensor]:
         batch = Sample(*(part / 255 if part.dtype == torch.uint8 else part for part in stored))
@@ -72,7 +70,7 @@ class Default(Method):
         return losses
 
     def _replay(self, masker: DualMasker) -> Tensor:
-        if len(self.replay) < LEAST_CHOICE * self.replayed:
+        if len(self.replay) < self.fewest:
             return masker.position.new_zeros(())
         photo, mask, every, *encoded = self.replay.draw(self.replayed)
         features = masker.headed(photo / 255, [each.float() for each in encoded])
@@ -131,16 +129,5 @@ class Default(Method):
         # With no truth, the masker could lower the loss by marking nothing.
         given = torch.where(paired.view(-1, 1, 1, 1), given, given.detach())
         result = relight(batch.photo, self.model.remover(batch.photo, given, [feature[busy] for feature in features]))
-        result = result.contiguous()  # arithmetic between two memory layouts is slow
-        with torch.autocast(result.device.type, enabled=False):
-            # What is clipped in the truth may be brighter still.
-            result = torch.where(batch.truth > 0.995, result.clamp(max=1), result)
-            shadow, known = batch.every.split(1, 1)
-            lit = enlarged((F.max_pool2d(shadow, 9, 1, 4) < 0.02) * known, result.shape[-1])
-            judged = torch.where(paired.view(-1, 1, 1, 1), result, batch.truth + 0.5 * lit * (result - batch.truth))
-            losses = {
-                "removal": removal_loss(judged, batch.truth),
-                "texture": texture_loss(result, batch.truth) * paired,
-                "step": step_loss(result, shadow, known) * ~paired,
-            }
+        losses = relighting_losses(result, batch.photo, batch.truth, batch.every, batch.level, paired)
         return {name: loss.sum() / count for name, loss in losses.items()}
