@@ -22,6 +22,8 @@ BLACK = 0.04
 ESTIMATES = 4
 ANOTHER_MATERIAL = 0.3
 """A step in tone that is taken for a change of surface, and has little say in the broad estimate."""
+LEVEL_LEFT, HUE_LEFT = 0.6, 0.2
+"""A pixel that is further than either from the lit surface, once levelled, is of something else."""
 GRAIN = 0.025
 """Detail in tone that a plain wall may have."""
 FIRST_TRUST = -3.0
@@ -86,6 +88,13 @@ def _plain(detail: Tensor, lit: Tensor) -> Tensor:
     return enlarged(((share - 0.6) / 0.25).clamp(0, 1), size)
 
 
+def _same_surface(left: Tensor) -> Tensor:
+    """0..1, by the tone that a levelled pixel still lacks. A mask spills over a product's edge, which must stay."""
+    level = left.detach().mean(1, True)
+    hue = (left.detach() - level).square().mean(1, True)
+    return 1 / (1 + (level.square() / LEVEL_LEFT**2 + hue / HUE_LEFT**2) ** 3)
+
+
 class Leveller(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -126,7 +135,8 @@ class Leveller(nn.Module):
         share, flatten, soften, free = self._edges(fine, middle, flat).split(1, 1)
         change = enlarged(level, size) * (mask + share) + enlarged(0.2 * more, size) * gain + 0.1 * free
         change = change + torch.sigmoid(4 * soften + 1.5 * FIRST_TRUST) * ghost
-        change = change + torch.sigmoid(4 * flatten + 1.5 * FIRST_TRUST) * _plain(ghost, lit) * (flat - change)
+        may_flatten = _plain(ghost, lit) * _same_surface(flat - change)
+        change = change + torch.sigmoid(4 * flatten + 1.5 * FIRST_TRUST) * may_flatten * (flat - change)
         return relit + (relit + BLACK) * ((change * support(mask)).exp() - 1)
 
     def _edges(self, fine: Tensor, middle: Tensor, flat: Tensor) -> Tensor:
