@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from softshadow_models.layers import Residual, channels_last, enlarged, reduced, silent_conv
-from softshadow_models.physics import carried, spread, support
+from softshadow_models.physics import carried, pooled, spread, support
 from softshadow_models.second_pass import LOG_GAINS, MATERIAL_WIDTH, TwoPassRelighter
 
 WIDTHS = (16, 32, 48, 64)
@@ -67,11 +67,7 @@ def _lacking(tone: Tensor, lit: Tensor, shaded: Tensor, keys: Tensor) -> tuple[T
     key = torch.cat([keys[:, KEY_WIDTH:], 3 * outer.detach().log()], 1)
     alike = _looked_up(query, key, outer, outer_weight).log() - inner.log()
     estimates = (step, weight, 1), (step, agreeing, 6), (alike, inner_weight, 0.8), (alike, inner_weight, 3.5)
-    return ground, [enlarged(_pooled(*estimate), side) for estimate in estimates]
-
-
-def _pooled(values: Tensor, weight: Tensor, sigma: float) -> Tensor:
-    return spread(values * weight, sigma) / (spread(weight, sigma) + 1e-3)
+    return ground, [enlarged(pooled(values, say, sigma, 1e-3), side) for values, say, sigma in estimates]
 
 
 def _blurred(tone: Tensor) -> Tensor:

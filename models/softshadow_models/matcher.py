@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from softshadow_models.physics import carried, spread
+from softshadow_models.physics import carried, pooled, spread
 
 CELLS = 56
 """Distances here are in cells of this grid."""
@@ -18,10 +18,6 @@ FIRST_TRUST = (-4.0, -2.5, -1.5, -1.0)
 
 def _agreement(difference: Tensor, tolerance: float) -> Tensor:
     return torch.exp(-difference.detach().square().mean(1, True) / tolerance**2)
-
-
-def _pooled(difference: Tensor, weight: Tensor, sigma: float) -> Tensor:
-    return spread(difference * weight, sigma) / (spread(weight, sigma) + 0.01)
 
 
 def _against_paper(result: Tensor, lit: Tensor) -> Tensor:
@@ -45,7 +41,7 @@ def _against_alike(cells: Tensor, lit: Tensor, shaded: Tensor) -> Tensor:
     total = weight.sum(1, True)
     difference = (cells.flatten(2) @ weight - cells.flatten(2) * total) / (total + 1e-4)
     found = (total / (total + 0.3)).view_as(shaded)
-    return F.interpolate(_pooled(difference.view_as(cells), found * shaded, 2.5), scale_factor=2, mode="bilinear")
+    return F.interpolate(pooled(difference.view_as(cells), found * shaded, 2.5, 0.01), scale_factor=2, mode="bilinear")
 
 
 def mismatches(result: Tensor, mask: Tensor) -> list[Tensor]:
@@ -58,7 +54,7 @@ def mismatches(result: Tensor, mask: Tensor) -> list[Tensor]:
     return [
         _against_paper(result, lit),
         fine * _agreement(fine, 0.35),
-        _pooled(plain, shaded * _agreement(fine, 0.25), 3) * shaded,
+        pooled(plain, shaded * _agreement(fine, 0.25), 3, 0.01) * shaded,
         _against_alike(cells, lit, shaded) * shaded,
     ]
 

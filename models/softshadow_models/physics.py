@@ -25,6 +25,11 @@ def spread(x: Tensor, sigma: float) -> Tensor:
     return kernel @ x @ kernel
 
 
+def pooled(values: Tensor, weight: Tensor, sigma: float, floor: float) -> Tensor:
+    """The weighted mean nearby. It fades to 0 where the weight there is under `floor`."""
+    return spread(values * weight, sigma) / (spread(weight, sigma) + floor)
+
+
 def carried(values: Tensor, known: Tensor) -> Tensor:
     """Carry values in from where they are known, the nearest counting most. It suits maps of about 56 cells."""
     both = torch.cat([values * known, known], 1)

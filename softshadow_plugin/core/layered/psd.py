@@ -6,7 +6,6 @@
 import io
 import struct
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -114,8 +113,7 @@ def _layer(name: str, pixels: Pixels, alpha: Pixels, mask: Pixels | None = None,
         record.mask_data = records.MaskData(0, 0, *mask.shape, background_color=255)
         planes[ChannelID.USER_LAYER_MASK] = mask
     record.channel_info = [records.ChannelInfo(channel) for channel in planes]
-    with ThreadPoolExecutor(cores.share()) as pool:
-        return record, records.ChannelDataList(list(pool.map(_channel, planes.values())))
+    return record, records.ChannelDataList(cores.mapped(_channel, planes.values()))
 
 
 def _group_mark(kind: SectionDivider, name: str, channels: int, mask: Pixels | None = None) -> Layer:
